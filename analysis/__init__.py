@@ -1,0 +1,1 @@
+"""All statistics and reports."""

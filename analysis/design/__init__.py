@@ -1,0 +1,1 @@
+"""From a table and a choice of terms to the rows and columns that methods work on."""

@@ -1,0 +1,1 @@
+"""Numerical building blocks: the rank rule and triangular factors."""

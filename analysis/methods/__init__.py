@@ -1,0 +1,1 @@
+"""One module for each way of turning a design into a path of models."""

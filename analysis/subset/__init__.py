@@ -1,0 +1,1 @@
+"""Compiled searches over subsets of terms."""

@@ -1,0 +1,1 @@
+"""Files in, typed columns out; examples and synthetic data."""
