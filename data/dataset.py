@@ -35,6 +35,15 @@ class Hint:
     value: str = ""  # the code, for missing-code
 
 
+@dataclass(frozen=True)
+class Part:
+    """One block of a large table. It can be pickled, and read wherever its file has the same path."""
+
+    first_row: int  # how many rows come before it
+    row_count: int
+    read: Callable[[Sequence[str]], pd.DataFrame]
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """The rows of a table. The index of `frame` and of each block is the row's line in its file."""
@@ -45,6 +54,9 @@ class Dataset:
     frame: pd.DataFrame  # all rows or, where `stream` is set, a sample of them
     stream: Callable[[Sequence[str]], Iterator[pd.DataFrame]] | None = None
     how_read: str = ""
+    notes: tuple[Hint, ...] = ()  # what the reader left out or had to decide; always show them
+    sheets: tuple[str, ...] = ()  # of the workbook that the table came from
+    parts: tuple[Part, ...] = ()  # the blocks of `stream`, where another process can read them too
 
     @property
     def in_memory(self) -> bool:
