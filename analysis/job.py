@@ -23,9 +23,7 @@ class Executor(Protocol):
     def shares_memory(self) -> bool:
         """Whether tasks see the caller's arrays, and not copies."""
 
-    def map(
-        self, task: Callable[[S, T, "Job"], R], shared: S, items: Iterable[T], job: "Job"
-    ) -> Iterator[R]:
+    def map(self, task: Callable[[S, T, "Job"], R], shared: S, items: Iterable[T], job: "Job") -> Iterator[R]:
         """Yield task(shared, item, silent single-threaded job) in order. Items are drawn only as needed."""
 
 

@@ -51,9 +51,11 @@ class SplitSettings:
     test_file: str | None = option(None, "Test file", "a file of test rows", flag="--test", metavar="FILE")
     test_column: str | None = option(None, "Test column", "a column that marks test rows", metavar="COLUMN")
     test_value: str | None = option(
-        None, "Test value", "the value in that column that marks them (default: the rarer of two)"
+        None, "Test value", "the value in that column that marks them (default: what the names say)"
     )
-    test_fraction: float | None = option(None, "Test fraction", "the share of rows to hold out", low=0, high=1)
+    test_fraction: float | None = option(
+        None, "Test fraction", "the share of rows to hold out", low=0, high=1
+    )
     test_last: bool = option(False, "Last rows", "hold out the last rows, not random ones")
     test_strata: str | None = option(
         None, "Stratify by", "keep this column's distribution in both parts", metavar="COLUMN"
@@ -85,7 +87,9 @@ class SearchSettings:
     p_enter: float = option(0.05, "p to enter", "a term enters below this", low=0, high=1, methods=GREEDY)
     p_remove: float = option(0.10, "p to remove", "a term leaves above this", low=0, high=1, methods=GREEDY)
     start: Literal["empty", "full"] = option("empty", "Start from", "the first model", methods=("stepwise",))
-    max_power: int = option(3, "Highest power", "of any one predictor", low=1, high=10, methods=("cv-forward",))
+    max_power: int = option(
+        3, "Highest power", "of any one predictor", low=1, high=10, methods=("cv-forward",)
+    )
     sub_products: bool = option(
         False, "Sub-products", "add a product's sub-products with it", methods=("cv-forward",)
     )
@@ -93,7 +97,12 @@ class SearchSettings:
         (), "Lambda", "a fixed penalty; several make a grid", flag="--lambda", low=0, methods=PENALISED
     )
     mix: tuple[float, ...] = option(
-        (), "Mix", "the L1 share of the penalty; several are compared", low=0, high=1, methods=("elastic-net",)
+        (),
+        "Mix",
+        "the L1 share of the penalty; several are compared",
+        low=0,
+        high=1,
+        methods=("elastic-net",),
     )
 
 

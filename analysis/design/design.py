@@ -1,0 +1,193 @@
+"""The design: the rows in use, the candidate terms, and the factor that stands in for the rows."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from regsel.analysis.design.basis import Basis, learn_basis
+from regsel.analysis.design.rows import RowBlock, Rows
+from regsel.analysis.design.terms import Candidates, Term
+from regsel.analysis.linalg.factor import merge
+from regsel.analysis.linalg.rank import RANK_TOLERANCE, Reduced, least_squares
+from regsel.analysis.plan import Plan
+from regsel.data.arrays import Floats, Ints, Mask
+from regsel.data.progress import Progress, Update
+
+# Generous enough for values that were written to a file with 15 digits.
+_ROUNDING = 8 * np.finfo(np.float64).eps
+
+
+class Summary(NamedTuple):
+    """All that least squares needs of some rows."""
+
+    factor: Floats  # R of sqrt(weights) · [1, working columns, response - shift]
+    n: int
+    log_weights: float = 0.0  # their sum
+
+    @staticmethod
+    def of(block: RowBlock) -> "Summary":
+        logs = 0.0 if block.weights is None else float(np.log(block.weights).sum())
+        return Summary(merge(block.weighted), len(block.lines), logs)
+
+    @staticmethod
+    def merged(*parts: "Summary") -> "Summary":
+        if len(parts) == 1:
+            return parts[0]
+        factors, counts, logs = zip(*parts, strict=True)
+        return Summary(merge(*factors), sum(counts), sum(logs))
+
+    @property
+    def total_weight(self) -> float:
+        return float(self.factor[0, 0] ** 2) if self.n else 0.0
+
+
+@dataclass(frozen=True)
+class RowAccount:
+    """What became of the table's rows and columns."""
+
+    total: int
+    lost: int = 0
+    lost_by_column: dict[str, int] = field(default_factory=dict)
+    set_aside: dict[str, str] = field(default_factory=dict)  # column: reason
+    missing_levels: dict[str, int] = field(default_factory=dict)  # factor: rows in its level for gaps
+    test_lost: int = 0  # test rows with a missing value
+    test_unseen: int = 0  # test rows with a level that no training row has
+
+
+class Scaling(NamedTuple):
+    """Of each working column and, last, the response."""
+
+    means: Floats  # zero without an intercept
+    lengths: Floats  # after centring; 1 for a constant column
+    reduced: Reduced
+
+
+class Design:
+    """Cheap to make: the rows are read when the factor is first needed, and only once."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        rows: Rows,
+        account: RowAccount,
+        test: Rows | None = None,
+        summary: Summary | None = None,
+    ) -> None:
+        self.plan = plan
+        self.rows = rows
+        self.account = account
+        self.test = test
+        self.known_summary = summary
+        self.candidates: Candidates = rows.source.candidates
+        self.terms: tuple[Term, ...] = self.candidates.terms
+        self.forced: tuple[int, ...] = self.candidates.forced
+        self.intercept: bool = self.candidates.intercept
+        self.n = len(rows) if summary is None else summary.n
+
+    def summarise(self, progress: Progress | None = None) -> Summary:
+        """Reduce the rows now, with progress, unless that has been done."""
+        if self.known_summary is None:
+            self.known_summary = summarise_groups(self.rows, None, 1, progress or Progress())[0]
+        return self.known_summary
+
+    @property
+    def factor(self) -> Floats:
+        return self.summarise().factor
+
+    def on_rows(self, rows: Rows, summary: Summary | None = None) -> "Design":
+        """The same plan on other rows, such as a fold's or the test rows; it has no test rows itself."""
+        return Design(self.plan, rows, self.account, None, summary)
+
+    def resample(self, index: Ints) -> "Design":
+        """The rows at `index`, which is sorted and may repeat them."""
+        rows = self.rows.take(index)
+        return self.on_rows(rows, None if rows.source.whole is None else Summary.of(rows.gathered()))
+
+    def with_candidates(self, candidates: Candidates) -> "Design":
+        """The same rows with other terms of the same variables."""
+        test = None if self.test is None else self.test.recoded(candidates)
+        return Design(self.plan, self.rows.recoded(candidates), self.account, test)
+
+    @cached_property
+    def scaling(self) -> Scaling:
+        factor = self.factor
+        columns, lowers, amounts = self.candidates.shift_links
+        norms = np.sqrt(np.einsum("ij,ij->j", factor, factor))
+        # The size of the numbers before they were shifted sets their rounding error.
+        errors = _ROUNDING * (norms + np.bincount(columns, amounts * norms[lowers], len(norms)))[1:]
+        centred = factor[int(self.intercept) :, 1:].T
+        lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
+        varies = lengths > errors + 1e-13 * norms[1:]
+        lengths[~varies] = 1.0
+        unit = np.multiply(centred, (varies / lengths)[:, None], order="C")
+        noise = errors / lengths * varies
+        floor = (RANK_TOLERANCE + noise[-1] + min(noise[:-1].max(initial=0.0), 1e-7)) ** 2
+        means = factor[0, 1:] * (self.intercept / factor[0, 0])
+        return Scaling(
+            means, lengths, Reduced(unit[:-1], unit[-1], RANK_TOLERANCE + noise[:-1], float(floor))
+        )
+
+    @property
+    def reduced(self) -> Reduced:
+        return self.scaling.reduced
+
+    @property
+    def tss(self) -> float:
+        """The sum of squares about the mean or, without an intercept, about zero."""
+        return float(self.scaling.lengths[-1] ** 2)
+
+    def solutions(self, slopes: Floats) -> Floats:
+        """Working coefficients, intercept first, from rows of slopes on the scale of `reduced`."""
+        means, lengths, _ = self.scaling
+        result = np.empty((len(slopes), len(means)))
+        result[:, 1:] = slopes * (lengths[-1] / lengths[:-1])
+        result[:, 0] = means[-1] - result[:, 1:] @ means[:-1]
+        return result
+
+    @cached_property
+    def full_fit(self) -> tuple[Mask, float]:
+        """The estimable columns and the RSS of the model with all candidates."""
+        estimable, _, rss = least_squares(self.reduced, np.ones((1, len(self.candidates.columns)), np.bool_))
+        return estimable[0], float(rss[0]) * self.tss
+
+    @property
+    def largest_size(self) -> int:
+        """The most coefficients that leave a residual degree of freedom."""
+        return max(min(len(self.candidates.columns), self.n - self.intercept - 1), 0)
+
+    @cached_property
+    def basis(self) -> Basis:
+        return learn_basis(self.candidates, self.factor)
+
+    @cached_property
+    def shown_factor(self) -> Floats:
+        """A factor of [1, columns as users see them, response - shift], for what depends on the basis."""
+        shown = self.basis.to_working.transposed.apply(self.factor[:, :-1])
+        return np.column_stack([shown, self.factor[:, -1]])
+
+
+def summarise_groups(rows: Rows, group: Ints | None, count: int, progress: Progress) -> list[Summary]:
+    """One pass over the rows: a summary for each group from 0 to count - 1, or one for all."""
+    empty = Summary(np.empty((0, len(rows.source.candidates.columns) + 2)), 0)
+    summaries = [empty] * count
+    start = 0
+    for block in rows.blocks():
+        progress.check()
+        stop = start + len(block.lines)
+        if group is None:
+            parts = [(0, block)]
+        else:
+            order = np.argsort(group[start:stop], kind="stable")
+            present, edges = np.unique(group[start:stop][order], return_index=True)
+            ordered = block.take(order)
+            slices = map(slice, edges, [*edges[1:], len(order)])
+            parts = list(zip(present, map(ordered.take, slices), strict=False))
+        for g, part in parts:
+            new = Summary.of(part)
+            summaries[g] = Summary.merged(summaries[g], new) if summaries[g].n else new
+        start = stop
+        if stop < len(rows):
+            progress.report(Update(f"Reducing rows: {stop:,} of {len(rows):,}", stop / len(rows)))
+    return summaries

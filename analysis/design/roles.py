@@ -1,0 +1,131 @@
+"""What each column does under a plan: the response, a predictor, or set aside for a reason."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from regsel.analysis.design.formula import Atom, Formula, Product, crossed, expand, parse_formula
+from regsel.analysis.design.syntax import Dot, Name, Node, names_in
+from regsel.analysis.plan import Plan
+from regsel.data.dataset import Column, Dataset
+from regsel.data.errors import RegselError
+
+MAX_MISSING_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Roles:
+    response: Node
+    products: list[Product]
+    intercept: bool
+    set_aside: dict[str, str]  # column: reason
+
+
+def require_known(name: str, known: Iterable[str], what: str = "column") -> None:
+    """Refuse a name that is not among the known, with the nearest one as the remedy."""
+    if name in known:
+        return
+    names = list(known)
+    near = [other for other in names if other.lower() == name.lower()]
+    near = near or difflib.get_close_matches(name, names, n=1)
+    listed = ", ".join(names[:12]) + (", ..." if len(names) > 12 else ".")
+    remedy = f"Did you mean '{near[0]}'?" if near else f"The {what}s are {listed}"
+    raise RegselError(f"There is no {what} '{name}'.", remedy)
+
+
+def formula_of(plan: Plan) -> Formula:
+    if plan.terms.formula is not None:
+        return parse_formula(plan.terms.formula)
+    if plan.terms.response is None:
+        raise RegselError("No response is chosen.", "Name one with -y COLUMN, or give a --formula.")
+    return Formula(Name(plan.terms.response), Dot())
+
+
+def assign_roles(dataset: Dataset, plan: Plan) -> Roles:
+    settings = plan.terms
+    formula = formula_of(plan)
+    responses = names_in(formula.response)
+    for name in (*responses, *settings.keep, *settings.factor, *plan.bookkeeping_columns):
+        require_known(name, dataset.columns)
+    if not responses:
+        raise RegselError("The response names no column.", "Put a column to the left of ~.")
+    for name in responses:
+        if dataset.columns[name].kind != "numeric" or name in settings.factor:
+            raise RegselError(
+                f"The response '{name}' holds {'dates' if dataset.columns[name].kind == 'date' else 'text'}"
+                ", not numbers.",
+                f"Choose a numeric column, or read this one as numbers with --numeric {name}.",
+            )
+
+    wanted = {*settings.keep, *settings.force, *settings.factor}
+    dot, set_aside = [], {}
+    for name, column in dataset.columns.items():
+        if name in responses or name in plan.bookkeeping_columns or name in settings.drop:
+            continue
+        reason = _reason_to_set_aside(column, dataset.row_count)
+        if reason and (name not in wanted or column.constant):
+            set_aside[name] = reason
+        else:
+            dot.append(name)
+
+    counters = [name for name in set_aside if dataset.columns[name].row_counter]
+    if counters and not dot:  # the only predictor, as in a series over time
+        dot.append(counters[0])
+        del set_aside[counters[0]]
+
+    products, intercept = expand(formula.right_side, dot)
+    for name in names_in(formula.right_side) if settings.formula else ():
+        if name not in ("raw", "TRUE", "T", "degree"):
+            require_known(name, dataset.columns)
+    itself = frozenset({(Atom(formula.response), 1)})
+    products = [product for product in products if product != itself]
+    products = _with_products_and_powers(products, dataset, plan)
+    if settings.formula:
+        used = {name for product in products for atom, _ in product for name in names_in(atom.node)}
+        set_aside = {name: reason for name, reason in set_aside.items() if name not in used}
+    return Roles(formula.response, products, intercept, set_aside)
+
+
+def _reason_to_set_aside(column: Column, rows: int) -> str:
+    if column.missing == rows:
+        return "it is empty"
+    if column.kind == "date":
+        return "it holds dates"
+    if column.kind == "text":
+        return "it looks like an identifier"
+    if column.row_counter:
+        return "it counts the rows"
+    if column.constant and (column.kind == "numeric" or not column.missing):
+        return "it is constant"
+    if column.kind == "numeric" and column.missing > MAX_MISSING_SHARE * rows:
+        return f"it is missing in {column.missing / rows:.0%} of the rows"
+    return ""
+
+
+def is_factor(atom: Atom, dataset: Dataset, plan: Plan) -> bool:
+    if atom.role != "plain" or not isinstance(atom.node, Name):
+        return atom.role == "factor"
+    return atom.node.name in plan.terms.factor or dataset.columns[atom.node.name].kind in ("factor", "text")
+
+
+def _with_products_and_powers(products: list[Product], dataset: Dataset, plan: Plan) -> list[Product]:
+    if plan.terms.interactions == 1 and plan.terms.degree == 1:
+        return products
+    mains = [atom for product in products if len(product) == 1 for atom, power in product if power == 1]
+    mains = [atom for atom in mains if atom.role != "poly"]
+    interactions = crossed((frozenset({(atom, 1)}) for atom in mains), plan.terms.interactions)
+    powers = [
+        frozenset({(atom, power)})
+        for power in range(2, plan.terms.degree + 1)
+        for atom in mains
+        if not is_factor(atom, dataset, plan) and _has_more_values_than(power, atom, dataset)
+    ]
+    return list(dict.fromkeys([*products, *interactions, *powers]))
+
+
+def _has_more_values_than(count: int, atom: Atom, dataset: Dataset) -> bool:
+    """The square of a column with two values is that column again."""
+    if not isinstance(atom.node, Name) or not dataset.in_memory:
+        return True
+    values = dataset.frame[atom.node.name]
+    return values.iloc[:200].nunique() > count or values.nunique() > count

@@ -1,0 +1,57 @@
+"""Triangular factors: all that least squares needs to know of a set of rows."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+from scipy.linalg import lapack
+
+from regsel.data.arrays import Floats, Mask
+
+_CACHED_CELLS = 60_000  # rows are taken in pieces that stay in the processor's cache
+
+
+@lru_cache(maxsize=8)
+def _upper(rows: int, columns: int) -> Mask:
+    return np.triu(np.ones((rows, columns), np.bool_))
+
+
+def merge(*blocks: Floats) -> Floats:
+    """Upper triangular R, of min(rows, columns) rows, with R'R = Σ B'B. A block is rows or a factor."""
+    width = blocks[0].shape[1]
+    step = max(_CACHED_CELLS // width, 4 * width)
+    factor = np.empty((0, width))
+    pending: list[Floats] = []
+    count = 0
+    for block in blocks:
+        for start in range(0, len(block), step):
+            pending.append(block[start : start + step])
+            count += len(pending[-1])
+            if count >= step:
+                factor, pending, count = _triangle([factor, *pending]), [], 0
+    return _triangle([factor, *pending]) if pending else factor
+
+
+def _triangle(blocks: list[Floats]) -> Floats:
+    width = blocks[0].shape[1]
+    stacked = np.empty((sum(map(len, blocks)), width), order="F")
+    np.concatenate(blocks, out=stacked)
+    height = min(stacked.shape)
+    if width < 32:
+        packed = lapack.dgeqrf(stacked, overwrite_a=True)[0]
+    else:
+        packed = lapack.dgeqrt(min(height, 16 if width < 200 else 32), stacked, overwrite_a=True)[0]
+    return np.where(_upper(height, width), packed[:height], 0.0)
+
+
+def each_left_out(factors: Sequence[Floats], outside: Floats) -> Iterator[Floats]:
+    """For each factor, the merge of `outside` and all the others.
+
+    Halving takes k log k merges for k factors, and never subtracts, which one outlier would ruin.
+    """
+    if len(factors) == 1:
+        yield outside
+        return
+    half = len(factors) // 2
+    yield from each_left_out(factors[:half], merge(outside, *factors[half:]))
+    yield from each_left_out(factors[half:], merge(outside, *factors[:half]))

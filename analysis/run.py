@@ -1,0 +1,136 @@
+"""Run a plan's method on a design, validate the path, and choose a model."""
+
+import contextlib
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regsel.analysis.criteria import CRITERIA, RSS_CRITERIA, best_index, criterion_values, why_no_cp
+from regsel.analysis.design.design import Design
+from regsel.analysis.job import Job
+from regsel.analysis.methods.registry import METHODS
+from regsel.analysis.model import Model, fit_terms
+from regsel.analysis.path import ModelPath
+from regsel.analysis.plan import COMPONENTS, PENALISED, CriterionName, CvSettings, Plan, SearchSettings
+from regsel.analysis.scores import PressNeed, Scores, score
+from regsel.analysis.validation.cross import CvErrors, Folds, within_one_se
+from regsel.data.errors import RegselError, Stopped
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A finished or stopped search. It is stale once `plan.design_key` is no longer the current one."""
+
+    plan: Plan
+    path: ModelPath
+    cv: CvErrors | None
+    scores: Scores
+    chosen_index: int
+    chosen_by: str  # such as "BIC"
+    seconds: float  # to the finished path, with its cross-validation
+
+    @property
+    def models(self) -> tuple[Model, ...]:
+        return self.path.models
+
+    @property
+    def chosen(self) -> Model:
+        return self.path.models[self.chosen_index]
+
+    @property
+    def title(self) -> str:
+        return METHODS[self.plan.search.method].title
+
+
+def criterion_of(settings: SearchSettings) -> CriterionName:
+    """The criterion that was asked for, or the method's default."""
+    if settings.criterion is not None:
+        return settings.criterion
+    return "cv" if settings.method in (*PENALISED, *COMPONENTS) else "bic"
+
+
+def _chooses_by_cv(settings: SearchSettings) -> bool:
+    return criterion_of(settings) in ("cv", "cv-1se")
+
+
+def run_search(design: Design, plan: Plan, job: Job | None = None, earlier: Run | None = None) -> Run:
+    """Search, or go on with an earlier run that was stopped. A stop keeps whatever path there is."""
+    job = job or Job()
+    start = time.perf_counter() - (earlier.seconds if earlier else 0.0)
+    if criterion_of(plan.search) == "test_rmse" and design.test is None:
+        raise RegselError("There are no test rows to choose by.", "Set a test set, or use another criterion.")
+    folds = Folds(design, plan, job) if plan.cv != CvSettings() or _chooses_by_cv(plan.search) else None
+    design.summarise(job)
+    if earlier is not None and earlier.path.resume is not None:
+        path = earlier.path.resume(plan, job)
+    else:
+        path = METHODS[plan.search.method](design, plan, job)
+    cv = None
+    if folds is not None and not job.cancelled:
+        with contextlib.suppress(Stopped):
+            cv = folds.of_path(path)
+    return finish_run(plan, path, cv, time.perf_counter() - start, job)
+
+
+def finish_run(
+    plan: Plan, path: ModelPath, cv: CvErrors | None, seconds: float, job: Job | None = None
+) -> Run:
+    """Score a path and choose from it. After a stop, criteria that need more work are left out."""
+    stopped = job is not None and job.cancelled
+    try:
+        scores = score(path.models, job, "never" if stopped else _press_need(plan))
+    except Stopped:
+        scores = score(path.models, with_press="never")
+    if cv is not None:
+        scores |= {"cv_rmse": cv.rmse, "cv_se": cv.se}
+    return Run(plan, path, cv, scores, *_choose(path, plan.search, scores), seconds)
+
+
+def _press_need(plan: Plan) -> PressNeed:
+    return "always" if plan.search.criterion == "press" else "if quick"
+
+
+def _choose(path: ModelPath, settings: SearchSettings, scores: Scores) -> tuple[int, str]:
+    criterion = criterion_of(settings)
+    if path.final is not None and (settings.criterion is None or criterion in RSS_CRITERIA):
+        return path.final, CRITERIA[criterion].label if settings.only_best else "the method's own rule"
+    if criterion == "cv-1se" and "cv_rmse" in scores:
+        complexity = [model.df for model in path.models]
+        return within_one_se(scores["cv_rmse"], scores["cv_se"], complexity), "CV, within one SE"
+    name = "cv_rmse" if _chooses_by_cv(settings) else criterion
+    if name not in scores:  # stopped before it was computed, or PRESS of a fit that is not least squares
+        name = "bic"
+    values = scores[name]
+    if settings.min_size and path.models[-1].size >= settings.min_size:
+        values = np.where([model.size >= settings.min_size for model in path.models], values, np.nan)
+    index = best_index(name, values)
+    if index is None:
+        label = CRITERIA[name].label
+        cause = why_no_cp(path.design) if name == "cp" else f"{label} is undefined for so few rows."
+        raise RegselError(cause, "Choose by another criterion.")
+    return index, CRITERIA[name].label
+
+
+def select_model(design: Design, plan: Plan, job: Job) -> Model:
+    """The whole procedure, tuning included, and nothing more: for folds, resamples and simulations."""
+    criterion = criterion_of(plan.search)
+    folds = Folds(design, plan, job) if _chooses_by_cv(plan.search) else None
+    path = METHODS[plan.search.method](design, plan, job)
+    if folds is not None:
+        cv = folds.of_path(path)
+        scores = {"cv_rmse": cv.rmse, "cv_se": cv.se}
+    elif criterion in RSS_CRITERIA:
+        rss, df = [model.rss for model in path.models], [model.df for model in path.models]
+        scores = {criterion: criterion_values(criterion, rss, df, path.design)}
+    else:
+        scores = score(path.models, job, _press_need(plan))
+    return path.models[_choose(path, plan.search, scores)[0]]
+
+
+def refit(model: Model, design: Design, job: Job | None = None) -> Model:
+    """The same model (its terms, penalty or components) on other rows with the same candidates."""
+    if model.recipe is None:
+        return fit_terms(design, model.terms, model.selected)
+    plan = replace(design.plan, search=model.recipe)
+    return METHODS[model.recipe.method](design, plan, job or Job()).at(model.position, model.variant)

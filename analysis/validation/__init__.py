@@ -1,0 +1,1 @@
+"""Estimates of prediction error and of sampling variation."""
