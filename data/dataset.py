@@ -1,9 +1,12 @@
 """A table of typed columns."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 Kind = Literal["numeric", "factor", "text", "date"]
@@ -14,7 +17,8 @@ class Column:
     """What is known of one column over all rows, also where they do not fit in memory.
 
     In a frame, `numeric` is float64 (NaN for missing, never infinite), `date` is datetime64, and `factor`
-    and `text` are categoricals of strings. `text` has more than half as many values as rows.
+    and `text` are categoricals of strings. `text` has too many values for a factor: more than half as many
+    as there are rows, or over 50,000.
     """
 
     name: str
@@ -22,7 +26,7 @@ class Column:
     missing: int
     levels: tuple[str, ...] = ()  # of a factor, the default reference first
     constant: bool = False
-    row_counter: bool = False  # consecutive integers, in file order
+    row_counter: bool = False  # numbers the rows, as 1, 2, 3 or R's row names do
 
 
 @dataclass(frozen=True)
@@ -37,11 +41,11 @@ class Hint:
 
 @dataclass(frozen=True)
 class Part:
-    """One block of a large table. It can be pickled, and read wherever its file has the same path."""
+    """A run of rows of a large table. It can be pickled, and read wherever its file has the same path."""
 
     first_row: int  # how many rows come before it
     row_count: int
-    read: Callable[[Sequence[str]], pd.DataFrame]
+    blocks: Callable[[Sequence[str]], Iterator[pd.DataFrame]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +60,8 @@ class Dataset:
     how_read: str = ""
     notes: tuple[Hint, ...] = ()  # what the reader left out or had to decide; always show them
     sheets: tuple[str, ...] = ()  # of the workbook that the table came from
-    parts: tuple[Part, ...] = ()  # the blocks of `stream`, where another process can read them too
+    parts: tuple[Part, ...] = ()  # the rows of `stream`, where another process can read them too
+    checksum: str = ""  # of all rows, where `frame` is a sample
 
     @property
     def in_memory(self) -> bool:
@@ -65,3 +70,20 @@ class Dataset:
     def blocks(self, names: Sequence[str]) -> Iterator[pd.DataFrame]:
         """All rows in file order, with at least the named columns."""
         return iter([self.frame]) if self.stream is None else self.stream(names)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the names and values, whatever the format and spelling of their file."""
+        digest = hashlib.sha256(f"{self.row_count} {self.checksum}".encode())
+        for name, column in self.columns.items():
+            digest.update(f"\0{name}\0{column.kind}\0".encode())
+            values = self.frame[name]
+            if column.kind == "numeric":
+                # Adding zero makes -0 equal to 0, and NaN has many bit patterns.
+                digest.update(np.nan_to_num(values.to_numpy() + 0.0, nan=np.inf).tobytes())
+            elif column.kind == "date":
+                digest.update(values.to_numpy("datetime64[us]").tobytes())
+            else:
+                codes, labels = pd.factorize(values)
+                digest.update(codes.astype(np.int64).tobytes() + "\0".join(labels.tolist()).encode())
+        return digest.hexdigest()

@@ -8,6 +8,7 @@ from regsel.data.errors import RegselError
 MAX_COLUMNS = 50_000
 MAX_LEVELS = 5_000  # of one factor that enters a model
 MAX_DESIGN_COLUMNS = 50_000  # after factors, products and powers are expanded
+STREAM_ABOVE_CELLS = 32_000_000  # a larger table is read block by block for each pass
 
 # Asking the system costs more than a small search does.
 _ALWAYS_AVAILABLE = 64 << 20

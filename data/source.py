@@ -1,6 +1,7 @@
 """Where a table comes from and how to read it. Imports nothing heavy."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from regsel.data.fields import option
 
@@ -14,9 +15,26 @@ class ReadOptions:
     encoding: str | None = option(None, "Encoding", "the text encoding, such as cp1252")
     header_line: int | None = option(None, "Header line", "the line of the column names; 0 for none", low=0)
     sheet: str | None = option(None, "Sheet", "the sheet of a workbook")
-    missing: tuple[str, ...] = option((), "Missing codes", "a value that means missing", metavar="CODE")
+    missing: tuple[str, ...] = option(
+        (), "Missing codes", "a value that means missing; COLUMN=CODE for one column", metavar="CODE"
+    )
     numeric: tuple[str, ...] = option(
         (), "Read as numbers", "read a column as numbers; other cells become missing", metavar="COLUMN"
+    )
+    as_text: tuple[str, ...] = option(
+        (), "Read as labels", "read a column as labels, spelled as in the file", metavar="COLUMN"
+    )
+    not_missing: tuple[str, ...] = option(
+        (), "Not missing", "a usual missing mark that is a label here, such as NA", metavar="MARK"
+    )
+    thousands: str | None = option(None, "Thousands mark", "the mark between thousands, or none")
+    date_order: Literal["dmy", "mdy"] | None = option(None, "Date order", "day first or month first")
+    footer_lines: int | None = option(
+        None, "Footer lines", "how many lines at the end are not data, blank ones aside", low=0
+    )
+    pad_rows: bool = option(False, "Pad short rows", "take the last cells of a short row to be missing")
+    hold: Literal["memory", "stream"] | None = option(
+        None, "Hold rows", "keep all rows in memory, or read them again for each pass (default: by size)"
     )
 
 

@@ -1,0 +1,142 @@
+"""CSV and its relatives: the layout from the first and last lines, and the pieces between them."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterator
+
+from regsel.data.columns.cells import clean, rules_for
+from regsel.data.columns.numbers import COMMA, choose_styles, fits
+from regsel.data.errors import RegselError
+from regsel.data.formats.decoding import as_utf8
+from regsel.data.formats.dialect import Dialect, find_dialect
+from regsel.data.formats.layout import HEAD_ROWS, Row, find_footer, find_layout
+from regsel.data.formats.raw import RawTable, Request
+from regsel.data.formats.store import Spool, Store
+from regsel.data.formats.text_piece import TextFormat, TextPiece
+from regsel.data.progress import Progress
+
+PIECE_BYTES = 4 << 20
+_HEAD_BYTES = 256 << 10
+_LONGEST_LINE = 64 << 20
+
+
+def open_delimited(store: Store, request: Request, spool: Spool, progress: Progress) -> RawTable:
+    options = request.options
+    store, encoding, encoding_notes = as_utf8(store, options.encoding, spool, progress)
+    begin = len(codecs.BOM_UTF8) if store.read(0, 3) == codecs.BOM_UTF8 else 0
+    raw_lines = _head_lines(store, begin, options.header_line or 0)
+    lines = [line.decode(errors="replace") for line in raw_lines]
+    excel_hint = re.fullmatch(r'"?sep=(.)"?\s*', lines[0]) if lines else None
+    if excel_hint:
+        lines[0] = "\n"
+    stated = options.delimiter or (excel_hint[1] if excel_hint else None)
+    dialect = find_dialect(lines[max(0, (options.header_line or 0) - 1) :], stated)
+    rows, line_ends = _records(lines, dialect, request.name)
+    layout = find_layout(rows, request, dialect.aligned)
+    names, head = layout.names, rows[layout.start :]
+    data_line = line_ends[layout.start - 1] if layout.start else 0
+    start = begin + sum(map(len, raw_lines[:data_line]))
+
+    tail_lines = _tail_lines(store, start, dialect, options.footer_lines or 0)
+    tail = _records([line.decode(errors="replace") for line in tail_lines], dialect, request.name)[0]
+    footer, footer_notes = find_footer(tail, head, len(names), request)
+    end = store.size - sum(map(len, tail_lines[len(tail_lines) - footer :]))
+
+    samples = {name: [row[j] for row in head if j < len(row)] for j, name in enumerate(names)}
+    head_text = "".join(lines[data_line:])
+    # Between bare commas, a number can have nothing but a decimal point.
+    settled = dialect.delimiter == "," and dialect.quote not in head_text
+    evidence = {name: () if settled else cells for name, cells in samples.items()}
+    styles = choose_styles(evidence, options, point_is_usual=dialect.delimiter != ";")
+    rules = {name: rules_for(name, options, styles[name]) for name in names}
+    commas = sum(style.decimal == "," for style in styles.values())
+    decimal = "," if 2 * commas > len(names) else "."
+    plain = frozenset(
+        name
+        for name, rule in rules.items()
+        if rule.style.decimal == decimal and not rule.as_text
+        and all(cell in rule.marks or (fits(cell, rule.style) and not cell.strip(f"0123456789eE+-{decimal}"))
+                for cell in samples[name][:: max(1, len(head) // 20)])
+    )  # fmt: skip
+    text_format = TextFormat(
+        dialect, rules, plain, decimal, options.pad_rows,
+        keep_empty_rows=request.expected is not None,
+        spaced_quotes=not dialect.aligned and f"{dialect.delimiter} {dialect.quote}" in head_text,
+    )  # fmt: skip
+    details = [str(dialect), encoding, *["decimal comma"] * (COMMA in styles.values()), layout.how_read]
+    return RawTable(
+        names,
+        lambda: (TextPiece(store, *span, text_format) for span in _spans(store, start, end, dialect)),
+        (end - start) * len(head) / max(1, sum(map(len, raw_lines[data_line:]))),
+        ", ".join(details),
+        (*encoding_notes, *layout.notes, *footer_notes),
+        first_line=data_line + 1,
+        unnamed=layout.unnamed,
+        declared=False,
+        small_pieces=True,
+        portable=store.path is not None,
+    )
+
+
+def _head_lines(store: Store, begin: int, above: int) -> list[bytes]:
+    length = _HEAD_BYTES
+    while True:
+        lines = store.read(begin, length).splitlines(keepends=True)
+        if begin + length >= store.size:
+            return lines[: above + HEAD_ROWS]
+        if len(lines) > above + 8:
+            return lines[:-1][: above + HEAD_ROWS]
+        if length >= _LONGEST_LINE:
+            raise RegselError(
+                f"The first {length >> 20} MB of {store.name} hold only {len(lines):,} lines.",
+                "Open a table with one row on each line, and check --header-line if you gave it.",
+            )
+        length *= 4
+
+
+def _tail_lines(store: Store, start: int, dialect: Dialect, footer_lines: int) -> list[bytes]:
+    """The last lines, as far back as each is a whole record."""
+    offset = max(start, store.size - _HEAD_BYTES)
+    lines = store.read(offset, _HEAD_BYTES).splitlines(keepends=True)[offset > start :][-200 - footer_lines :]
+    quote = dialect.quote.encode()
+    broken = [i for i, line in enumerate(lines) if line.count(quote) % 2]
+    return lines[broken[-1] + 1 :] if broken else lines
+
+
+def _records(lines: list[str], dialect: Dialect, name: str) -> tuple[list[Row], list[int]]:
+    try:
+        records = list(dialect.records(lines))
+    except csv.Error as error:
+        raise RegselError(
+            f"{name} has a cell that runs on and on: {error}.", "Look for a quote that is not closed."
+        ) from error
+    return [[clean(cell) for cell in cells] for cells, _ in records], [end for _, end in records]
+
+
+def _spans(store: Store, start: int, end: int, dialect: Dialect) -> Iterator[tuple[int, int]]:
+    """Stretches of the file that begin and end between records."""
+    length = PIECE_BYTES
+    while start + length < end:
+        if cut := _last_record_end(store.read(start, length), dialect.quote.encode()):
+            yield start, start + cut
+            start += cut
+        else:
+            length *= 2
+    if start < end:
+        yield start, end
+
+
+def _last_record_end(data: bytes, quote: bytes) -> int:
+    newline = b"\n" if b"\n" in data else b"\r"
+    last = cut = data.rfind(newline, 0, -1) + 1
+    inside = quote in data and data.count(quote, 0, cut) % 2
+    for _ in range(1000):
+        if not inside:
+            return cut
+        before = data.rfind(newline, 0, max(0, cut - 1)) + 1
+        inside ^= data.count(quote, before, cut) % 2
+        cut = before
+        if not cut:
+            break
+    return last  # the odd quote is an inch mark, say, and opens nothing

@@ -1,0 +1,67 @@
+"""How the cells of a text file are parted and quoted."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from regsel.data.errors import RegselError
+
+_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
+_NO_DELIMITER = "\x1f"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quote: str = '"'
+    escape: str | None = None
+
+    @property
+    def aligned(self) -> bool:
+        """Whether any run of spaces and tabs parts the cells."""
+        return self.delimiter == " "
+
+    def __str__(self) -> str:
+        if self.delimiter == _NO_DELIMITER:
+            return "one column of text"
+        return f"{_NAMES.get(self.delimiter, repr(self.delimiter))}-separated"
+
+    def records(self, lines: Iterable[str], strict: bool = False) -> Iterator[tuple[list[str], int]]:
+        """The cells of each record, and how many lines have been read at its end."""
+        if self.aligned:
+            lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        reader = csv.reader(
+            lines, delimiter=self.delimiter, quotechar=self.quote, escapechar=self.escape,
+            skipinitialspace=True, strict=strict,
+        )  # fmt: skip
+        return ((cells, reader.line_num) for cells in reader)
+
+
+def find_dialect(lines: Sequence[str], stated: str | None) -> Dialect:
+    if stated is not None:
+        delimiter = ({name: mark for mark, name in _NAMES.items()} | {"\\t": "\t"}).get(stated, stated)
+        if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
+            raise RegselError(
+                f"The delimiter cannot be {stated!r}.", "Give --delimiter one ASCII character, tab or space."
+            )
+        return Dialect(delimiter)
+    lines = [line for line in lines[:200] if line.strip()]
+    while len(lines) > 4 and sum(map(len, lines)) > 20_000:
+        del lines[-1 - len(lines) // 4 :]
+    sample = "".join(lines).replace("\0", "")
+    present = [mark for mark in ",;\t|" if mark in sample]
+    # With one candidate there is nothing to detect, and the detector takes a tenth of a second to import.
+    if len(present) == 1 and all(present[0] in line for line in lines) and '\\"' not in sample:
+        return Dialect(present[0])
+    import clevercsv
+
+    found = clevercsv.Detector().detect(sample, delimiters=list(_NAMES)) if sample else None
+    if found is None and len(present) > 1:
+        raise RegselError(
+            f"The cells could be parted by {' or '.join(_NAMES[mark] for mark in present)}.",
+            "Say which with --delimiter.",
+        )
+    if found is None:
+        return Dialect(present[0] if present else " ")
+    escape = "\\" if found.escapechar == "\\" else None
+    return Dialect(found.delimiter or _NO_DELIMITER, "'" if found.quotechar == "'" else '"', escape)

@@ -1,0 +1,116 @@
+"""The first pass over a table: evidence about every column, and all of its rows or a sample."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from regsel.data.arrays import Ints
+from regsel.data.columns.cells import Cells, numbers_of, take
+from regsel.data.columns.decide import ROW_NAMES
+from regsel.data.columns.tally import Tally
+from regsel.data.errors import RegselError
+from regsel.data.formats.raw import BadRow, Piece, RawTable
+from regsel.data.passes import read_ahead, without
+from regsel.data.progress import Progress, Update
+
+SAMPLE_ROWS = 50_000
+SAMPLE_CELLS = 2_500_000
+
+
+@dataclass
+class Extent:
+    """Where a piece lies in its table."""
+
+    piece: Piece
+    first_line: int
+    first_row: int
+    row_count: int = 0
+    skipped: list[int] = field(default_factory=list)
+
+
+class Rows:
+    """All rows, or the `limit` rows with the smallest random keys: a sample that no block size changes."""
+
+    def __init__(self, limit: int | None) -> None:
+        self.limit = limit
+        self.blocks: list[dict[str, Cells]] = []
+        self.lines: list[Ints] = []
+        self._keys: list[np.ndarray] = []
+        self._threshold = 1.0
+        self._random = None if limit is None else np.random.default_rng(0)
+
+    def add(self, cells: dict[str, Cells], lines: Ints) -> None:
+        self.blocks.append(cells)
+        self.lines.append(lines)
+        if self.limit is not None and self._random is not None:
+            self._keys.append(self._random.random(len(lines)))
+            self._thin(-1)
+            if sum(map(len, self._keys)) > 3 * self.limit:
+                self.trim()
+
+    def trim(self) -> None:
+        if self.limit is not None and sum(map(len, self._keys)) > self.limit:
+            self._threshold = float(np.partition(np.concatenate(self._keys), self.limit)[self.limit])
+            for position in range(len(self.blocks)):
+                self._thin(position)
+
+    def _thin(self, position: int) -> None:
+        rows = np.flatnonzero(self._keys[position] < self._threshold)
+        self.blocks[position] = {name: take(cells, rows) for name, cells in self.blocks[position].items()}
+        self.lines[position] = self.lines[position][rows]
+        self._keys[position] = self._keys[position][rows]
+
+
+@dataclass
+class Scan:
+    tallies: dict[str, Tally]
+    rows: Rows
+    extents: list[Extent] = field(default_factory=list)
+    row_count: int = 0
+    last_block: dict[str, Cells] = field(default_factory=dict)
+    last_line: int = 0
+
+    def ends_in_totals(self) -> bool:
+        """Whether the last row holds the sums of the rows above it, in most of the columns that it fills."""
+        if self.row_count < 6:
+            return False
+        sums = filled = 0
+        for name, tally in self.tallies.items():
+            last = float(numbers_of(self.last_block[name])[-1]) if tally.numbers > 5 else np.nan
+            if last and np.isfinite(last):
+                filled += 1
+                # A column of zeros with a 1 above and a 1 in the last row adds up by chance.
+                sums += abs(tally.total - 2 * last) <= 1e-6 * abs(last) and abs(last) > 2
+        return sums >= 2 and 3 * sums >= 2 * filled
+
+
+def scan(table: RawTable, name: str, sampled: bool, skip: Collection[int], progress: Progress) -> Scan:
+    limit = max(100, min(SAMPLE_ROWS, SAMPLE_CELLS // len(table.names))) if sampled else None
+    result = Scan({column: Tally(check_whole=column == ROW_NAMES) for column in table.names}, Rows(limit))
+    line, started = table.first_line, time.monotonic()
+    try:
+        for piece, block in read_ahead(table.pieces(), lambda p: p.blocks(table.names), table.small_pieces):
+            if not result.extents or result.extents[-1].piece is not piece:
+                result.extents.append(Extent(piece, line, result.row_count))
+            skipped = [line + position for position in block.blank]
+            skipped += [unwanted for unwanted in skip if line <= unwanted < line + block.length]
+            cells, lines = without(block, line, skipped)
+            line += block.length
+            result.extents[-1].skipped += skipped
+            result.extents[-1].row_count += len(lines)
+            if len(lines):
+                for column, tally in result.tallies.items():
+                    progress.check()
+                    tally.add(cells[column], lines)
+                result.rows.add(cells, lines)
+                result.row_count += len(lines)
+                result.last_block, result.last_line = dict(cells), int(lines[-1])
+            done = min(0.99, (line - table.first_line) / max(1, table.rows_estimate))
+            left = (time.monotonic() - started) * (1 - done) / done if done else None
+            progress.report(Update(f"Reading {name}: {result.row_count:,} rows", done, left))
+    except BadRow as fault:
+        raise RegselError(f"Line {line + fault.position} of {name} {fault.cause}", fault.remedy) from fault
+    result.rows.trim()
+    return result
