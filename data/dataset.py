@@ -85,5 +85,6 @@ class Dataset:
                 digest.update(values.to_numpy("datetime64[us]").tobytes())
             else:
                 codes, labels = pd.factorize(values)
-                digest.update(codes.astype(np.int64).tobytes() + "\0".join(labels.tolist()).encode())
+                text = "\0".join(s.upper() if s.lower() in ("true", "false") else s for s in labels.tolist())
+                digest.update(codes.astype(np.int64).tobytes() + text.encode())
         return digest.hexdigest()

@@ -1,5 +1,6 @@
 """Things in the data that the user should look at. None of them changes the data unasked."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -10,6 +11,7 @@ from regsel.data.columns.decide import FEW_VALUES, named_as_identifier
 from regsel.data.columns.levels import number_label
 from regsel.data.dataset import Dataset, Hint
 
+_DATE_NAME = re.compile("date|datum|fecha|day", re.I)
 _USUAL_CODES = {-200.0, *(sign * (10.0**digits - 1) for sign in (-1, 1) for digits in range(2, 9))}
 
 
@@ -70,6 +72,10 @@ def _on_integers(name: str, values: Floats) -> Hint | None:
     if len(values) < 10 or any((part != np.rint(part)).any() for part in (values[:10], values)):
         return None
     distinct = np.unique(values)
+    # Days since 1900, as a spreadsheet leaves them, or digits as in 20240131.
+    spans = ((18_000, 73_000), (19_000_101, 21_001_231))
+    if _DATE_NAME.search(name) and any(low <= distinct[0] and distinct[-1] <= high for low, high in spans):
+        return Hint(f"{name} seems to hold dates as numbers. Drop it unless you want a trend.", name, "drop")
     if 2 < len(distinct) <= min(FEW_VALUES, len(values) // 4):
         listed = ", ".join(map(number_label, distinct[:4])) + (", ..." if len(distinct) > 4 else "")
         return Hint(

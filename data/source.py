@@ -14,6 +14,7 @@ class ReadOptions:
     decimal: str | None = option(None, "Decimal mark", "the decimal mark: . or ,")
     encoding: str | None = option(None, "Encoding", "the text encoding, such as cp1252")
     header_line: int | None = option(None, "Header line", "the line of the column names; 0 for none", low=0)
+    skip_lines: int = option(0, "Skip lines", "how many lines at the top are not part of the table", low=0)
     sheet: str | None = option(None, "Sheet", "the sheet of a workbook")
     missing: tuple[str, ...] = option(
         (), "Missing codes", "a value that means missing; COLUMN=CODE for one column", metavar="CODE"
@@ -36,6 +37,11 @@ class ReadOptions:
     hold: Literal["memory", "stream"] | None = option(
         None, "Hold rows", "keep all rows in memory, or read them again for each pass (default: by size)"
     )
+
+    @property
+    def lines_above(self) -> int:
+        """How many lines the user has said lie above the table."""
+        return max(self.skip_lines, (self.header_line or 0) - 1)
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ def rules_for(name: str, options: ReadOptions, style: NumberStyle = POINT) -> Ce
 
 
 def clean(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.strip(_PADDING))
+    return unicodedata.normalize("NFC", cell.strip(_PADDING).replace("\u00a0", " "))
 
 
 def from_numbers(values: Floats, rules: CellRules) -> Cells:

@@ -21,7 +21,7 @@ def to_frame(
     numeric = [name for name, typing in typings.items() if typing.column.kind == "numeric"]
     matrix = np.empty((len(numeric), len(lines)))
     rows = iter(matrix)
-    values: dict[str, Floats | Dates | pd.Categorical] = {}
+    values: dict[str, Floats | Dates | pd.Categorical[str]] = {}
     for name, typing in typings.items():
         progress.check()
         pieces = [block.pop(name) for block in blocks]
@@ -59,7 +59,7 @@ def _spelled(cells: Cells) -> Spelled:
     return cells
 
 
-def _factor(pieces: Sequence[Spelled], typing: Typing) -> pd.Categorical:
+def _factor(pieces: Sequence[Spelled], typing: Typing) -> "pd.Categorical[str]":
     levels = typing.column.levels
     position = {level: code for code, level in enumerate(levels)}
     position |= {label: position[level] for label, level in typing.respelled.items()}
@@ -70,7 +70,7 @@ def _factor(pieces: Sequence[Spelled], typing: Typing) -> pd.Categorical:
     return pd.Categorical.from_codes(np.concatenate(codes), pd.Index(levels, dtype="str"), validate=False)
 
 
-def _text(pieces: Sequence[Spelled]) -> pd.Categorical:
+def _text(pieces: Sequence[Spelled]) -> "pd.Categorical[str]":
     spellings = pa.concat_arrays([pc.if_else(cells.missing, None, cells.spellings) for cells in pieces])
     encoded = spellings.dictionary_encode()
     starts = np.cumsum([0, *(len(cells.spellings) for cells in pieces[:-1])])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from regsel.data.columns.levels import near_twins, respell, sort_levels
+from regsel.data.columns.levels import merge_truth_values, near_twins, respell, sort_levels
 from regsel.data.columns.tally import Tally
 from regsel.data.dataset import Column, Hint, Kind
 from regsel.data.source import ReadOptions
@@ -54,10 +54,12 @@ def decide(
         respelled = respell(labels, like.levels)
         levels = like.levels + sort_levels(set(labels).difference(like.levels, respelled))
         return Typing(Column(name, kind, tally.missing, levels), respelled=respelled)
+    respelled = merge_truth_values(labels) if tally.order is None else {}
     levels = tuple(label for label in tally.order or () if label in labels)
-    levels += sort_levels(set(labels).difference(levels))
+    levels += sort_levels(set(labels).difference(levels, respelled))
     # Missing cells are a level of their own, so one label among gaps still tells rows apart.
-    return Typing(Column(name, kind, tally.missing, levels, len(levels) + bool(tally.missing) < 2))
+    constant = len(levels) + bool(tally.missing) < 2
+    return Typing(Column(name, kind, tally.missing, levels, constant), respelled=respelled)
 
 
 def _kind(name: str, tally: Tally, rows: int, options: ReadOptions, declared: bool) -> Kind:

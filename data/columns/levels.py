@@ -1,9 +1,7 @@
 """The order and spelling of a factor's levels."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
-
-import numpy as np
+from collections.abc import Collection, Iterable, Sequence
 
 _TRUTH = {"true": True, "t": True, "false": False, "f": False}
 
@@ -32,7 +30,7 @@ def respell(labels: Iterable[str], known: Sequence[str]) -> dict[str, str]:
         if logical:
             return _TRUTH.get(label.casefold(), {"0": False, "1": True}.get(label, label))
         try:
-            return np.float64(label).item() if len(label) < 16 else label
+            return float(label) if len(label) < 16 else label
         except ValueError:
             return label
 
@@ -41,6 +39,14 @@ def respell(labels: Iterable[str], known: Sequence[str]) -> dict[str, str]:
         spellings.setdefault(meaning(level), []).append(level)
     matches = {label: spellings.get(meaning(label), []) for label in set(labels).difference(known)}
     return {label: found[0] for label, found in matches.items() if len(found) == 1}
+
+
+def merge_truth_values(labels: Collection[str]) -> dict[str, str]:
+    """One spelling for true and one for false, in a column that has no other labels."""
+    if not all(label.casefold() in ("true", "false") for label in labels):
+        return {}
+    kept = {label.casefold(): label for label in sort_levels(labels)}
+    return {label: kept[label.casefold()] for label in labels if label not in kept.values()}
 
 
 def near_twins(levels: Sequence[str]) -> tuple[str, str] | None:

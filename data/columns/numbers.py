@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -41,7 +42,7 @@ def _pattern(style: NumberStyle) -> str:
             whole += "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"  # lakhs and crores
     digits = f"(?:(?:{whole})(?:[{style.decimal}][0-9]*)?|[{style.decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
     before, after = f"(?:{_UNIT}[{_SPACES}]?)?", f"(?:[{_SPACES}]?{_UNIT})?"
-    return rf"^(?:(?:[+-]?{before}|{_UNIT}-){digits}{after}|\({before}{digits}{after}\))$"
+    return rf"^(?:(?:[+-]?{before}|{_UNIT}-){digits}{after}|{digits}-|\({before}{digits}{after}\))$"
 
 
 @cache
@@ -60,14 +61,12 @@ def is_number(cell: str) -> bool:
 
 def parse_numbers(cells: pa.Array, style: NumberStyle) -> Floats:
     """The nearest float to each cell: NaN for a word, and infinity where the cell says so."""
-    if style.decimal == "." and len(cells) and fits(cells[0].as_py() or "", style):
-        try:
-            return np.array(cells.cast(pa.float64()).to_numpy(zero_copy_only=False))
-        except pa.ArrowInvalid:
-            pass
+    if style.decimal == "." and len(cells) and fits(cells[0].as_py(), style):
+        with suppress(pa.ArrowInvalid):
+            return np.array(cells.cast(pa.float64()).to_numpy())
     values = np.full(len(cells), np.nan)
     # Most words are told from numbers by this cheap test.
-    maybe = pc.match_substring_regex(cells, r"^[^A-DF-Za-df-z]*[0-9０-９]|^[+-]?(?i:inf|infinity|∞)$")
+    maybe = pc.match_substring_regex(cells, "^[^A-Za-z]*[0-9０-９]|^[+-]?(?i:inf|infinity|∞)$")
     positions = pc.indices_nonzero(maybe).to_numpy()
     if not len(positions):
         return values
@@ -76,6 +75,8 @@ def parse_numbers(cells: pa.Array, style: NumberStyle) -> Floats:
         cells = pa.array([cell.translate(_FULL_WIDTH).replace("∞", "inf") for cell in cells.to_pylist()])
     numbers = pc.match_substring_regex(cells, _pattern(style) + "|^[+-]?(?i:inf|infinity)$")
     plain = pc.replace_substring_regex(cells.filter(numbers), f"[{UNITS}{_SPACES}{style.thousands})]", "")
+    if pc.ends_with(plain, "-").true_count:  # as ledgers write a negative number
+        plain = pc.replace_substring_regex(plain, "^(.*)-$", r"-\1")
     plain = pc.replace_substring(pc.replace_substring(plain, "(", "-"), ",", ".")
     values[positions[numbers.to_numpy(zero_copy_only=False)]] = plain.cast(pa.float64()).to_numpy()
     return values

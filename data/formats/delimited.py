@@ -25,13 +25,14 @@ def open_delimited(store: Store, request: Request, spool: Spool, progress: Progr
     options = request.options
     store, encoding, encoding_notes = as_utf8(store, options.encoding, spool, progress)
     begin = len(codecs.BOM_UTF8) if store.read(0, 3) == codecs.BOM_UTF8 else 0
-    raw_lines = _head_lines(store, begin, options.header_line or 0)
+    raw_lines = _head_lines(store, begin, options.lines_above)
     lines = [line.decode(errors="replace") for line in raw_lines]
     excel_hint = re.fullmatch(r'"?sep=(.)"?\s*', lines[0]) if lines else None
-    if excel_hint:
-        lines[0] = "\n"
+    # Blanking keeps the numbering of lines, and a stray quote up there from opening a cell.
+    above = min(len(lines), max(options.lines_above, bool(excel_hint)))
+    lines[:above] = ["\n"] * above
     stated = options.delimiter or (excel_hint[1] if excel_hint else None)
-    dialect = find_dialect(lines[max(0, (options.header_line or 0) - 1) :], stated)
+    dialect = find_dialect(lines[above:], stated)
     rows, line_ends = _records(lines, dialect, request.name)
     layout = find_layout(rows, request, dialect.aligned)
     names, head = layout.names, rows[layout.start :]

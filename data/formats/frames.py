@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,7 +51,7 @@ def open_frame(frame: pd.DataFrame, request: Request, how_read: str = "data fram
     return RawTable(names, lambda: [piece], len(frame), how_read, notes)
 
 
-def _to_arrow(series: "pd.Series[object]") -> pa.Array:
+def _to_arrow(series: "pd.Series[Any]") -> pa.Array:
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiu":
         return pa.array(series.to_numpy(np.float64))
@@ -59,9 +60,9 @@ def _to_arrow(series: "pd.Series[object]") -> pa.Array:
         labels = pa.array([cell_text(label) for label in dtype.categories], pa.string())
         return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), labels)
     if isinstance(dtype, pd.PeriodDtype):
-        series = series.dt.to_timestamp()
+        series = pd.Series(pd.PeriodIndex(series).to_timestamp())
     elif isinstance(dtype, pd.SparseDtype):
-        return _to_arrow(series.sparse.to_dense())
+        return _to_arrow(pd.Series(series.to_numpy()))
     try:
         array = pa.array(series, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # cells of mixed types

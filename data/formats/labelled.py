@@ -77,7 +77,9 @@ def _catalog_labels(store: Store, metadata: Any) -> dict[str, dict[object, str]]
     return {}
 
 
-def _as_factor(values: "pd.Series[Any]", codes: list[Any], meanings: Mapping[object, str]) -> pd.Categorical:
+def _as_factor(
+    values: "pd.Series[Any]", codes: list[Any], meanings: Mapping[object, str]
+) -> "pd.Categorical[str]":
     """Levels in the order of their codes. Codes that share a label stay apart."""
     labels = pd.Series([meanings.get(code, "").strip() or cell_text(code) for code in codes])
     labels = labels.where(

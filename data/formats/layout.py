@@ -69,14 +69,19 @@ class _Body:
     def is_data(self, row: Row) -> bool:
         return 2 * _filled(row) > self.used and self.numbers(row) >= max(1, self.words(row))
 
-    def is_labels(self, row: Row) -> bool:
-        return self.words(row) > 0 and not self.numbers(row)
+    def is_units(self, row: Row, dashes: bool) -> bool:
+        """With `dashes`, a dash counts as the unit of a column that has none."""
+        marks = sum(row[j] in ("-", "–") for j in self.numeric if j < len(row)) if dashes else 0
+        return self.words(row) + marks > 1 and not self.numbers(row)
 
 
 def find_layout(rows: Sequence[Row], request: Request, aligned: bool = False) -> Layout:
     """The names and the first data row, from the first rows. `aligned` means that spaces part the cells."""
+    skipped = request.options.skip_lines
+    rows = [() if i < skipped else row for i, row in enumerate(rows)]
     if not any(map(any, rows)):
-        raise RegselError(f"{request.name} is empty.", "Open a file with a header and rows of data.")
+        where = f" below line {skipped}" if skipped else ""
+        raise RegselError(f"{request.name} is empty{where}.", "Open a file with a header and rows of data.")
     require_columns(max(map(len, rows)), request.name)
     stated = request.options.header_line
     if stated and not any(map(any, rows[stated - 1 : stated])):
@@ -89,7 +94,7 @@ def find_layout(rows: Sequence[Row], request: Request, aligned: bool = False) ->
         header, start = _find_header(rows, body, request.expected, aligned)
         notes += _layout_notes(rows, body, header, start)
     else:
-        header, start = stated - 1 if stated else None, stated
+        header, start = stated - 1 if stated else None, stated or skipped
     labels = [] if header is None else list(rows[header][: _extent(rows[header])])
     if aligned and labels[:1] == ["#"] and len(labels) > body.width:  # as NumPy writes its header
         del labels[0]
@@ -112,7 +117,7 @@ def _find_header(
     if expected:
         matches = [len(expected.intersection(row)) for row in rows[:100]]
         if max(matches):
-            return _with_units(rows, body, matches.index(max(matches)))
+            return _with_units(rows, body, matches.index(max(matches)), dashes=False)
     top = _below_preamble(rows, body)
     first_data = next((i for i in range(top, len(rows)) if body.is_data(rows[i])), None)
     above = [
@@ -133,7 +138,7 @@ def _find_header(
     if best is None:
         numbered = (i for i in range(top, first_data) if body.numbers(rows[i]) and len(rows[i]) == body.width)
         return None, next(numbered, first_data)
-    return _with_units(rows, body, best)
+    return _with_units(rows, body, best, dashes=True)
 
 
 def _below_preamble(rows: Sequence[Row], body: _Body) -> int:
@@ -149,9 +154,9 @@ def _below_preamble(rows: Sequence[Row], body: _Body) -> int:
     return top
 
 
-def _with_units(rows: Sequence[Row], body: _Body, header: int) -> tuple[int, int]:
+def _with_units(rows: Sequence[Row], body: _Body, header: int, dashes: bool) -> tuple[int, int]:
     start = header + 1
-    while start < len(rows) - 1 and body.is_labels(rows[start]) and body.words(rows[start]) > 1:
+    while start < len(rows) - 1 and body.is_units(rows[start], dashes and start == header + 1):
         start += 1
     return header, start
 
@@ -192,7 +197,7 @@ def _layout_notes(rows: Sequence[Row], body: _Body, header: int | None, start: i
         )
     if start > header + 1:
         notes.append(
-            f"Line {header + 2} has words where numbers belong, as units do, and is left out: "
+            f"Line {header + 2} holds no numbers, so it is taken for units and left out: "
             f"{_quote(rows[header + 1])}."
         )
     return notes

@@ -133,9 +133,9 @@ def _has_line_breaks(table: pa.Table) -> bool:
 
 def _ragged(position: int, cells: int, width: int) -> BadRow:
     remedy = (
-        "Correct it, or give --pad-rows if its last cells are missing, or --footer-lines if it is a note."
+        "Give --pad-rows if its last cells are missing, or --skip-lines or --footer-lines if it is a note."
         if cells < width
-        else "Put quotes around a cell that holds the delimiter, or give --delimiter or --header-line."
+        else "Put quotes around a cell that holds the delimiter, or give --delimiter or --skip-lines."
     )
     fault = BadRow(f"has {cells} cell{'s' * (cells != 1)}, but the table has {width} columns.", remedy)
     fault.position = position

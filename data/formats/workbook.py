@@ -59,7 +59,7 @@ def open_workbook(store: Store, request: Request) -> RawTable:
     margin = sheet.start[1] if sheet.start else 0
     if margin:
         rows = [row[margin:] for row in rows]
-    head = _as_text(rows[: HEAD_ROWS + (options.header_line or 0)])
+    head = _as_text(rows[: HEAD_ROWS + options.lines_above])
     layout = find_layout(head, request)
     names, rows = layout.names, rows[layout.start :]
     tail = _as_text(rows[-200 - (options.footer_lines or 0) :])
