@@ -4,9 +4,13 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Protocol, TypeVar
 
+from regsel.data.errors import RegselError
 from regsel.data.progress import Progress, Update
+
+MAX_THREADS = 1024
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -74,3 +78,14 @@ class Job(Progress):
     def silent(self) -> "Job":
         """For a part of the work whose own reports would mislead."""
         return Job(executor=self.executor, flag=self.flag)
+
+
+def open_executor(threads: int | None, scheduler: str | None) -> AbstractContextManager[Executor]:
+    """Local threads or, only where an address is given, a Dask cluster."""
+    if scheduler is not None:
+        from regsel.analysis.cluster import connect
+
+        return connect(scheduler)
+    if threads is not None and not 1 <= threads <= MAX_THREADS:
+        raise RegselError(f"{threads} threads cannot be used.", f"Give a number from 1 to {MAX_THREADS}.")
+    return nullcontext(Threads(threads))

@@ -1,5 +1,6 @@
 """From rows of a table to working columns."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -12,6 +13,7 @@ from regsel.data.arrays import Floats, Ints
 from regsel.data.errors import RegselError
 
 UNSEEN = -1
+_BULK_ROWS = 5_000  # beyond this, the extra copy costs more than asking pandas for each column
 _SECONDS_PER_DAY = 86_400
 _parsed = lru_cache(maxsize=4096)(parse)
 
@@ -52,6 +54,36 @@ def level_codes(variable: Variable, frame: pd.DataFrame) -> Ints:
     return np.array([index.get(name, UNSEEN) for name in (*names, MISSING_LEVEL)])[codes]
 
 
+def plain_numbers(variables: Sequence[Variable], frame: pd.DataFrame) -> list[int]:
+    """Which variables are float columns as they stand. pandas hands those over far faster in one piece."""
+    floats = {
+        name
+        for name, dtype in zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True)
+        if dtype.kind == "f"
+    }
+    return [
+        i
+        for i, v in enumerate(variables)
+        if v.kind == "numeric" and v.label in floats and (v.label,) == v.sources
+    ]
+
+
+def columns_of(frame: pd.DataFrame, names: Sequence[str]) -> Floats:
+    place = {name: j for j, name in enumerate(frame.columns.tolist())}
+    return frame.take([place[name] for name in names], axis=1).to_numpy(np.float64)
+
+
+def _copy_plain(candidates: Candidates, frame: pd.DataFrame, matrix: Floats) -> set[int]:
+    """Fill the columns that are plain variables, and return their places."""
+    if len(frame) > _BULK_ROWS:
+        return set()
+    plain = [i for i in plain_numbers(candidates.variables, frame) if ((i, 1),) in candidates.column_index]
+    places = [candidates.column_index[((i, 1),)] for i in plain]
+    variables = [candidates.variables[i] for i in plain]
+    matrix[:, places] = columns_of(frame, [v.label for v in variables]) - [v.shift for v in variables]
+    return set(places)
+
+
 def encode(candidates: Candidates, frame: pd.DataFrame, response: bool = True) -> Floats:
     """[1, working columns, response - shift], in column order; without the last if `response` is off.
 
@@ -74,7 +106,8 @@ def encode(candidates: Candidates, frame: pd.DataFrame, response: bool = True) -
         return shifted if k == 1 else shifted**k
 
     with np.errstate(all="ignore"):
-        for j, column in enumerate(candidates.columns, 1):
+        for j in sorted(set(range(1, len(candidates.columns) + 1)) - _copy_plain(candidates, frame, matrix)):
+            column = candidates.columns[j - 1]
             matrix[:, j] = part(*column.parts[0])
             for other in column.parts[1:]:
                 matrix[:, j] *= part(*other)

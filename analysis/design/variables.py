@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from regsel.analysis.design.encoding import categories, variable_values
+from regsel.analysis.design.encoding import categories, columns_of, plain_numbers, variable_values
 from regsel.analysis.design.formula import Atom
 from regsel.analysis.design.roles import Roles, is_factor, require_known
 from regsel.analysis.design.syntax import Chain, Negation, names_in, unparse
@@ -69,8 +69,16 @@ def learn_variables(
     rows = np.flatnonzero(training) if dataset.in_memory else np.arange(len(dataset.frame))
     few = rows[:: math.ceil(len(rows) / _SAMPLE_FOR_SHIFTS)]
     references = _reference_levels(plan, variables)
+    medians = _plain_medians(
+        [*variables, response], dataset.frame.take(few) if len(few) < len(dataset.frame) else dataset.frame
+    )
     learnt, constant = [], set()
     for index, variable in enumerate([*variables, response]):
+        if index in medians:
+            learnt.append(
+                Variable(variable.code, variable.label, "numeric", variable.sources, shift=medians[index])
+            )
+            continue
         if variable.kind == "factor":
             levels = _levels(dataset, training, variable.sources[0], references.get(variable.label))
             learnt.append(replace(variable, levels=levels))
@@ -95,6 +103,18 @@ def learn_variables(
             "Choose a response that varies.",
         )
     return learnt[-1], learnt[:-1], constant
+
+
+def _plain_medians(variables: list[Variable], sample: pd.DataFrame) -> dict[int, float]:
+    """All at once, for the plain columns that vary within the sample."""
+    plain = plain_numbers(variables, sample)
+    ordered = np.sort(columns_of(sample, [variables[i].label for i in plain]), axis=0)
+    medians = ordered[len(ordered) // 2].tolist()
+    return {
+        i: median
+        for i, median, varies in zip(plain, medians, ordered[0] < ordered[-1], strict=True)
+        if varies
+    }
 
 
 def _sorted_finite(values: Floats) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+SeriesStyle = Literal["points", "line", "faint", "bars", "best", "cursor"]
 Cell = str | int | float | bool | None  # None and NaN are shown as blanks
 
 
@@ -32,7 +33,7 @@ class Series:
     x: Sequence[float]
     y: Sequence[float]
     label: str = ""
-    style: Literal["points", "line", "faint", "bars", "best", "cursor"] = "points"
+    style: SeriesStyle = "points"
 
 
 @dataclass(frozen=True)

@@ -48,3 +48,7 @@ def format_seconds(seconds: float) -> str:
         if seconds >= 2 * length:
             return f"{format_cell(seconds / length, '.2g')} {unit}"
     return f"{seconds:.3g} s" if seconds >= 1 else f"{format_cell(seconds * 1000, '.2g')} ms"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

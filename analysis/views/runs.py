@@ -1,0 +1,58 @@
+"""Searches as a whole: one in full, or several side by side."""
+
+from collections.abc import Sequence
+
+from regsel.analysis.criteria import CRITERIA
+from regsel.analysis.output.blocks import Cell, Heading, Paragraph, Section, Table
+from regsel.analysis.output.cells import counted, format_seconds
+from regsel.analysis.plan import Plan
+from regsel.analysis.run import Run
+from regsel.analysis.views.criteria import criteria_table, place_name
+from regsel.analysis.views.dataset import rows_notes
+
+_BRIEF = ("adj_r2", "cp", "aic", "bic", "cv_rmse", "cv_se", "test_rmse")
+
+
+def run_headline(run: Run) -> str:
+    return f"{run.title}: {run.path.summary}. Chosen by {run.chosen_by}: {place_name(run, run.chosen_index)}."
+
+
+def run_sections(run: Run, brief: bool = False) -> tuple[Section, ...]:
+    """With `brief`, only the main criteria, to fit a terminal."""
+    design = run.path.design
+    rows = " ".join([f"{counted(design.n, 'row')} used.", *rows_notes(design)])
+    coefficients = Table(
+        "Coefficients",
+        [Heading("Term"), Heading("Coefficient", format=".6g")],
+        list(run.chosen.coefficients.items()),
+        [f"Left out as aliased: {', '.join(run.chosen.aliased)}."]
+        if run.chosen.is_least_squares and run.chosen.aliased
+        else [],
+    )
+    table = criteria_table(run, _BRIEF if brief else None)
+    return (
+        Section("Criteria", [Paragraph(run_headline(run)), Paragraph(rows), table]),
+        Section("Chosen model", [Paragraph(run.chosen.formula, code="r"), coefficients]),
+        *(run.path.details() if run.path.details else ()),
+    )
+
+
+def runs_table(runs: Sequence[Run], current: Plan | None = None) -> Table:
+    """Each run's chosen model. A run on other rows or terms than the current plan's is marked as earlier."""
+    names = [name for name in ("bic", "cv_rmse", "test_rmse") if any(name in run.scores for run in runs)]
+    rows: list[list[Cell]] = []
+    for number, run in enumerate(runs, 1):
+        scores = [float(run.scores[n][run.chosen_index]) if n in run.scores else None for n in names]
+        state = ["stopped" if run.path.stopped else "proved" if run.path.proved else "done"]
+        if current is not None and run.plan.design_key != current.design_key:
+            state.append("earlier plan")
+        rows.append([
+            f"{number} {run.title}", len(run.path.design.terms), format_seconds(run.seconds), run.chosen.size,
+            *scores, ", ".join(state), run.chosen.formula,
+        ])  # fmt: skip
+    headings = [
+        *map(Heading, ("Run", "Terms", "Time", "Size")),
+        *(Heading(CRITERIA[name].label, name, CRITERIA[name].format) for name in names),
+        *map(Heading, ("State", "Chosen model")),
+    ]
+    return Table("Runs", headings, rows)

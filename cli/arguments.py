@@ -1,0 +1,52 @@
+"""The options of each command. Imports nothing heavy, so that help is quick."""
+
+from argparse import ArgumentParser
+from collections.abc import Callable, Collection
+
+from regsel.analysis.options import add_settings, add_table
+from regsel.analysis.plan import CvSettings, Plan, SearchSettings, SplitSettings, TermSettings
+
+FORMATS = ("table", "markdown", "latex", "csv", "json")
+
+
+def add_arguments(command: str, parser: ArgumentParser, words: list[str]) -> None:
+    """`words` are the command's own arguments, for a command whose options depend on the first."""
+    _COMMANDS[command](parser, words)
+    output = parser.add_argument_group("output")
+    output.add_argument("--format", choices=FORMATS, help="default: by the ending of -o, or else table")
+    output.add_argument("-o", "--output", metavar="FILE", help="write here and not to standard output")
+    output.add_argument("--overwrite", action="store_true", help="replace files that exist")
+    output.add_argument("--section", metavar="TITLE", help="give only this section of the result")
+    output.add_argument("--ascii", action="store_true", help="draw charts with ASCII characters only")
+    output.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+    workers = parser.add_argument_group("workers")
+    workers.add_argument("--threads", type=int, metavar="N", help="default: all cores")
+    workers.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+
+def add_design(parser: ArgumentParser, skip: Collection[str] = ()) -> None:
+    add_table(parser)
+    add_settings(parser, "terms", TermSettings(), skip)
+    add_settings(parser, "test rows", SplitSettings(), skip)
+    add_settings(parser, "randomness", Plan(), skip)
+
+
+def add_method(parser: ArgumentParser, skip: Collection[str] = ()) -> None:
+    add_settings(parser, "method", SearchSettings(), skip)
+    add_settings(parser, "cross-validation", CvSettings(), skip)
+
+
+def _design_only(parser: ArgumentParser, words: list[str]) -> None:
+    add_design(parser)
+
+
+def _search(parser: ArgumentParser, words: list[str]) -> None:
+    add_design(parser)
+    add_method(parser)
+
+
+_COMMANDS: dict[str, Callable[[ArgumentParser, list[str]], None]] = {
+    "describe": _design_only,
+    "collinearity": _design_only,
+    "search": _search,
+}

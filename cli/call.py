@@ -1,0 +1,53 @@
+"""What a command is given, and what it returns."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from regsel.analysis.design.build import build_design
+from regsel.analysis.design.design import Design
+from regsel.analysis.job import Job
+from regsel.analysis.options import plan_from
+from regsel.analysis.output.blocks import Section
+from regsel.analysis.output.cells import printable
+from regsel.analysis.plan import Plan
+from regsel.data.dataset import Dataset
+from regsel.data.load import load
+
+
+@dataclass(frozen=True)
+class Result:
+    """Only the form that the chosen format needs is built. CSV holds the first table alone."""
+
+    sections: Callable[[], Sequence[Section]]
+    record: Callable[[], object] | None = None  # for JSON; by default, the sections
+
+
+@dataclass
+class Call:
+    arguments: Namespace
+    job: Job
+
+    @cached_property
+    def plan(self) -> Plan:
+        return plan_from(self.arguments)
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        dataset = load(self.plan.source, self.job)
+        for note in dataset.notes:
+            self.tell(note.message)
+        return dataset
+
+    @cached_property
+    def design(self) -> Design:
+        design = build_design(self.dataset, self.plan)
+        for name, reason in design.account.set_aside.items():
+            self.tell(f"'{name}' is set aside: {reason}. To use it: --keep, or name it in a formula.")
+        return design
+
+    def tell(self, message: str) -> None:
+        """A remark for the user that is no part of the result."""
+        print(("\r\x1b[K" if sys.stderr.isatty() else "") + "regsel: " + printable(message), file=sys.stderr)

@@ -1,0 +1,51 @@
+"""The `regsel` command. Imports only what the named command needs."""
+
+import argparse
+import sys
+
+COMMANDS = {
+    "describe": "summarise a table's columns, and the rows that a model would use",
+    "collinearity": "exact dependencies, VIF, condition indices and correlations",
+    "search": "find candidate models and choose one",
+    "fit": "one model with its coefficients and diagnostics",
+    "compare": "several formulas side by side, with tests and a recommendation",
+    "bootstrap": "bootstrap coefficients, a statistic or a whole search",
+    "race": "cross-validate every method on the same folds",
+    "simulate": "run a simulation study, or make synthetic data",
+    "predict": "apply a saved model to new rows",
+    "run": "reproduce a saved plan and its report",
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(
+        prog="regsel",
+        description="Choose a linear regression model. regsel-tui does the same work on a screen.",
+        epilog="For a command's options: regsel COMMAND --help",
+    )
+    parser.add_argument("--version", action="store_true", help="show the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if argv[:1] == [name]:
+            from regsel.cli.arguments import add_arguments
+
+            add_arguments(name, command, argv[1:])
+    arguments = parser.parse_args(argv)
+    if arguments.version:
+        from importlib.metadata import version
+
+        print("regsel", version("regsel"))
+        return 0
+    if arguments.command is None:
+        parser.print_help(sys.stderr)
+        return 2
+
+    from regsel.cli.execute import execute
+
+    return execute(arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
