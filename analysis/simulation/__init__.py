@@ -1,0 +1,1 @@
+"""Simulation studies: how often would this test or this selection be right?"""
