@@ -1,0 +1,1 @@
+"""Dependencies among the candidates: exact, near, and their effect on the coefficients."""
