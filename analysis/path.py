@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from regsel.analysis.design.design import Design
+from regsel.analysis.design.folds import Fold
 from regsel.analysis.job import Job
 from regsel.analysis.model import Model
 from regsel.analysis.output.blocks import Section
 from regsel.analysis.plan import Plan, SearchSettings
+from regsel.data.arrays import Floats
 
 Axis = Literal["size", "step", "lambda", "components"]
 
@@ -22,6 +24,8 @@ class ModelPath:
     stopped: bool = False  # by the user or a time limit
     final: int | None = None  # the model that the method itself arrives at, if it does
     fold_settings: SearchSettings | None = None  # make a fold's path share this axis, where the plan's do not
+    # The models' squared errors on a fold, where that is quicker than making the fold's path. It pickles.
+    fold_errors: Callable[[Fold, Job], Floats] | None = None
     details: Callable[[], tuple[Section, ...]] | None = None  # steps, coefficient paths, loadings, near-ties
     resume: Callable[[Plan, Job], "ModelPath"] | None = None  # goes on with a stopped search
 

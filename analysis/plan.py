@@ -104,6 +104,14 @@ class SearchSettings:
         high=1,
         methods=("elastic-net",),
     )
+    relax: tuple[float, ...] = option(
+        (),
+        "Relax",
+        "the share of the lasso's shrinkage that is kept; several are compared",
+        low=0,
+        high=1,
+        methods=("relaxed-lasso",),
+    )
 
 
 @dataclass(frozen=True)

@@ -50,8 +50,13 @@ def criterion_of(settings: SearchSettings) -> CriterionName:
     return "cv" if settings.method in (*PENALISED, *COMPONENTS) else "bic"
 
 
-def _chooses_by_cv(settings: SearchSettings) -> bool:
-    return criterion_of(settings) in ("cv", "cv-1se")
+def _has_fixed_penalty(settings: SearchSettings) -> bool:
+    variants = {"elastic-net": settings.mix, "relaxed-lasso": settings.relax}.get(settings.method, ())
+    return settings.method in PENALISED and len(set(settings.lambdas)) == 1 and len(set(variants)) <= 1
+
+
+def chooses_by_cv(settings: SearchSettings) -> bool:
+    return criterion_of(settings) in ("cv", "cv-1se") and not _has_fixed_penalty(settings)
 
 
 def run_search(design: Design, plan: Plan, job: Job | None = None, earlier: Run | None = None) -> Run:
@@ -60,7 +65,7 @@ def run_search(design: Design, plan: Plan, job: Job | None = None, earlier: Run 
     start = time.perf_counter() - (earlier.seconds if earlier else 0.0)
     if criterion_of(plan.search) == "test_rmse" and design.test is None:
         raise RegselError("There are no test rows to choose by.", "Set a test set, or use another criterion.")
-    folds = Folds(design, plan, job) if plan.cv != CvSettings() or _chooses_by_cv(plan.search) else None
+    folds = Folds(design, plan, job) if plan.cv != CvSettings() or chooses_by_cv(plan.search) else None
     design.summarise(job)
     if earlier is not None and earlier.path.resume is not None:
         path = earlier.path.resume(plan, job)
@@ -93,12 +98,16 @@ def _press_need(plan: Plan) -> PressNeed:
 
 def _choose(path: ModelPath, settings: SearchSettings, scores: Scores) -> tuple[int, str]:
     criterion = criterion_of(settings)
+    if _has_fixed_penalty(settings):
+        return len(path.models) - 1, "the given penalty"
     if path.final is not None and (settings.criterion is None or criterion in RSS_CRITERIA):
         return path.final, CRITERIA[criterion].label if settings.only_best else "the method's own rule"
     if criterion == "cv-1se" and "cv_rmse" in scores:
         complexity = [model.df for model in path.models]
+        if path.axis in ("lambda", "components") and settings.method != "elastic-net":
+            complexity = list(range(len(path.models)))  # the largest λ, though df can fall as λ does
         return within_one_se(scores["cv_rmse"], scores["cv_se"], complexity), "CV, within one SE"
-    name = "cv_rmse" if _chooses_by_cv(settings) else criterion
+    name = "cv_rmse" if chooses_by_cv(settings) else criterion
     if name not in scores:  # stopped before it was computed, or PRESS of a fit that is not least squares
         name = "bic"
     values = scores[name]
@@ -114,16 +123,21 @@ def _choose(path: ModelPath, settings: SearchSettings, scores: Scores) -> tuple[
 
 def select_model(design: Design, plan: Plan, job: Job) -> Model:
     """The whole procedure, tuning included, and nothing more: for folds, resamples and simulations."""
-    criterion = criterion_of(plan.search)
-    folds = Folds(design, plan, job) if _chooses_by_cv(plan.search) else None
+    folds = Folds(design, plan, job) if chooses_by_cv(plan.search) else None
     path = METHODS[plan.search.method](design, plan, job)
-    if folds is not None:
-        cv = folds.of_path(path)
+    return choose_model(path, plan, None if folds is None else folds.of_path(path), job)
+
+
+def choose_model(path: ModelPath, plan: Plan, cv: CvErrors | None, job: Job) -> Model:
+    """Choose from a path, with no more scoring than that takes."""
+    criterion = criterion_of(plan.search)
+    scores: Scores = {}
+    if cv is not None:
         scores = {"cv_rmse": cv.rmse, "cv_se": cv.se}
     elif criterion in RSS_CRITERIA:
         rss, df = [model.rss for model in path.models], [model.df for model in path.models]
         scores = {criterion: criterion_values(criterion, rss, df, path.design)}
-    else:
+    elif not _has_fixed_penalty(plan.search):
         scores = score(path.models, job, _press_need(plan))
     return path.models[_choose(path, plan.search, scores)[0]]
 

@@ -95,6 +95,8 @@ class Folds:
 
 def _search_in_fold(shared: tuple[Plan, ModelPath], fold: Fold, job: Job) -> Floats:
     plan, path = shared
+    if path.fold_errors is not None:
+        return path.fold_errors(fold, job)
     return fold.squared_errors(path.counterparts(METHODS[plan.search.method](fold.train, plan, job)))
 
 

@@ -1,0 +1,1 @@
+"""Penalised and component regressions: their solvers, and the views of their paths."""

@@ -1,0 +1,295 @@
+"""The lasso and the elastic net, solved to rounding error by a warm-started active-set method.
+
+The kernels minimise ½‖y - X·b‖² + l1·‖b‖₁ + ½·l2·‖b‖², where x[j] is column j and no column is longer than 1.
+With the active columns A and their signs s fixed, the minimum is one Newton step away:
+
+    (X_A'X_A + l2·I)·d = X_A'r - l2·b - l1·s,    r = y - X_A·b.
+
+The step is cut short where a coefficient reaches zero, and that column leaves. At the minimum, columns with
+|x_j'r| > l1 enter. A fit counts as converged only once these optimality conditions have been checked on
+its true residual, so rounding in the Cholesky factor costs steps and never accuracy.
+
+Once the elastic net has more active columns than there are coordinates, the smaller matrix
+X_A·X_A' + l2·I is factored instead (the "dual" form), and the step follows from Woodbury's identity.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regsel.analysis.linalg.compiled import kernel
+from regsel.analysis.shrinkage.problem import Problem, Slopes
+from regsel.data.arrays import Floats, Ints, Mask
+from regsel.data.progress import Progress
+
+Flag = NDArray[np.uint8]
+
+_RELATIVE_SLACK = 1e-10  # in the optimality conditions, as a share of l1
+_ROUNDING_SLACK = 1e-15  # for each unit of ‖b‖₁, which sets the rounding error of the residual
+# A column in the span of the active ones gets this pivot. Its step then runs along the null direction until
+# another column leaves, which is the exchange that the lasso needs.
+_SMALLEST_PIVOT = 1e-15
+_STEPS_PER_COLUMN = 50
+
+
+@kernel
+def _dot(a: Floats, i: int, v: Floats, count: int) -> float:
+    total = 0.0
+    for r in range(count):
+        total += a[i, r] * v[r]
+    return total
+
+
+@kernel
+def _row_dot(a: Floats, i: int, j: int, count: int) -> float:
+    total = 0.0
+    for r in range(count):
+        total += a[i, r] * a[j, r]
+    return total
+
+
+@kernel
+def _add_row(v: Floats, weight: float, a: Floats, i: int, count: int) -> None:
+    for r in range(count):
+        v[r] += weight * a[i, r]
+
+
+@kernel
+def _factor_rows(gram: Floats, l2: float, lower: Floats, start: int, stop: int, flag: Flag) -> None:
+    """Rows start to stop - 1 of L, where L·L' = gram + l2·I. The diagonal is kept as its reciprocal."""
+    for i in range(start, stop):
+        if flag[0]:
+            return
+        for j in range(i):
+            lower[i, j] = (gram[i, j] - _row_dot(lower, i, j, j)) * lower[j, j]
+        lower[i, i] = 1 / np.sqrt(max(gram[i, i] + l2 - _row_dot(lower, i, i, i), _SMALLEST_PIVOT))
+
+
+@kernel
+def _solve(lower: Floats, size: int, v: Floats) -> None:
+    """v ← (L·L')⁻¹·v."""
+    for i in range(size):
+        v[i] = (v[i] - _dot(lower, i, v, i)) * lower[i, i]
+    for i in range(size - 1, -1, -1):
+        v[i] *= lower[i, i]
+        _add_row(v, -v[i], lower, i, i)
+
+
+@kernel
+def _inverse_trace(lower: Floats, size: int, v: Floats) -> float:
+    """tr (L·L')⁻¹, the sum of squares of L⁻¹, one row at a time."""
+    total = 0.0
+    for row in range(size):
+        for i in range(row):
+            v[i] = 0.0
+        v[row] = 1.0
+        for i in range(row, -1, -1):
+            weight = v[i] * lower[i, i]
+            total += weight * weight
+            _add_row(v, -weight, lower, i, i)
+    return total
+
+
+@kernel
+def _delete(gram: Floats, lower: Floats, size: int, gone: int, cosines: Floats, sines: Floats) -> None:
+    """Take one row and column out of the matrix, and restore its factor by Givens rotations."""
+    for i in range(gone, size - 1):
+        for j in range(gone):
+            gram[i, j] = gram[i + 1, j]
+            lower[i, j] = lower[i + 1, j]
+        carried = lower[i + 1, gone]
+        for j in range(gone, i):
+            gram[i, j] = gram[i + 1, j + 1]
+            entry = lower[i + 1, j + 1]
+            lower[i, j] = cosines[j] * entry + sines[j] * carried
+            carried = cosines[j] * carried - sines[j] * entry
+        gram[i, i] = gram[i + 1, i + 1]
+        diagonal = 1 / lower[i + 1, i + 1]
+        lower[i, i] = 1 / np.sqrt(diagonal * diagonal + carried * carried)
+        cosines[i], sines[i] = diagonal * lower[i, i], carried * lower[i, i]
+
+
+@kernel
+def _add_outer(gram: Floats, sign: float, x: Floats, j: int) -> None:
+    for i in range(x.shape[1]):
+        weight = sign * x[j, i]
+        for r in range(i + 1):
+            gram[i, r] += weight * x[j, r]
+
+
+@kernel
+def _violators(
+    x: Floats, theta: Floats, travel: float, due: Floats, limit: float, found: Ints, values: Floats
+) -> int:
+    """List the inactive columns with |x_j'θ| > limit, where θ = r / l1.
+
+    x_j'θ moves no faster than θ does, so a column needs no look until θ has travelled as far as its margin.
+    """
+    count = 0
+    for j in range(due.size):
+        if due[j] <= travel:
+            value = _dot(x, j, theta, theta.size)
+            due[j] = travel + 1 - abs(value)
+            if abs(value) > limit:
+                found[count], values[count] = j, value
+                count += 1
+    return count
+
+
+@kernel
+def _follow_path(
+    x: Floats, y: Floats, l1s: Floats, l2s: Floats, with_df: bool, flag: Flag,
+    slopes: Floats, refits: Floats, df: Floats, ever: Mask,
+) -> int:  # fmt: skip
+    """Solve for each (l1, l2) in turn, and return how many converged.
+
+    Fills rows of `slopes`, `df` and, if it has rows, `refits`: least squares on the lasso's active columns.
+    """
+    p, m = x.shape
+    room = min(p, m) + 1
+    gram, lower = np.empty((room, room)), np.empty((room, room))
+    active, found = np.empty(p, np.int64), np.empty(p, np.int64)
+    b, signs, products, step, values = np.empty(p), np.empty(p), np.empty(p), np.empty(p), np.empty(p)
+    residual, theta, spare, due = np.empty(m), np.zeros(m), np.empty(m), np.zeros(p)
+    k = factored = np.int64(0)
+    travel = 0.0
+    dual, moved = False, True
+    for fit in range(l1s.size):
+        l1, l2 = l1s[fit], l2s[fit]
+        if l2 > 0:
+            factored = np.int64(0)
+        converged = False
+        for _ in range(_STEPS_PER_COLUMN * (room + 10)):
+            if flag[0]:
+                return fit
+            if moved:
+                for r in range(m):
+                    residual[r] = y[r]
+                for i in range(k):
+                    _add_row(residual, -b[i], x, active[i], m)
+                for i in range(k):
+                    products[i] = _dot(x, active[i], residual, m)
+                moved = False
+            worst, slack = 0.0, _RELATIVE_SLACK * l1 + _ROUNDING_SLACK
+            for i in range(k):
+                step[i] = products[i] - l2 * b[i] - l1 * signs[i]
+                worst = max(worst, abs(step[i]))
+                slack += _ROUNDING_SLACK * abs(b[i])
+
+            if worst <= slack:
+                distance = 0.0
+                for r in range(m):
+                    distance += (residual[r] / l1 - theta[r]) ** 2
+                    theta[r] = residual[r] / l1
+                travel += np.sqrt(distance)
+                count = _violators(x, theta, travel, due, 1 + 4 * slack / l1, found, values)
+                if count == 0:
+                    converged = True
+                    break
+                largest = 1.0
+                for c in range(count):
+                    largest = max(largest, abs(values[c]))
+                # The lasso takes the first of the worst. A ridge term makes it safe to take many at once.
+                bar = 1 + (largest - 1) / 4 if l2 > 0 else largest - slack / l1
+                for c in range(count):
+                    if abs(values[c]) < bar:
+                        continue
+                    j = found[c]
+                    if k == m and l2 > 0 and not dual:
+                        dual = True
+                        gram = np.zeros((room, room))
+                        for i in range(k):
+                            _add_outer(gram, 1.0, x, active[i])
+                    active[k], b[k], signs[k] = j, 0.0, np.sign(values[c])
+                    step[k] = l1 * (values[c] - signs[k])
+                    due[j] = np.inf
+                    if dual:
+                        _add_outer(gram, 1.0, x, j)
+                        factored = np.int64(0)
+                    elif k == room:
+                        return fit
+                    else:
+                        for i in range(k + 1):
+                            gram[k, i] = _row_dot(x, j, active[i], m)
+                    k += 1
+                    if l2 == 0:
+                        break
+
+            size = m if dual else k
+            _factor_rows(gram, l2, lower, factored, size, flag)
+            factored = size
+            if dual:
+                for r in range(m):
+                    spare[r] = 0.0
+                for i in range(k):
+                    _add_row(spare, step[i], x, active[i], m)
+                _solve(lower, m, spare)
+                for i in range(k):
+                    step[i] = (step[i] - _dot(x, active[i], spare, m)) / l2
+            else:
+                _solve(lower, k, step)
+
+            length, gone = 1.0, -1
+            for i in range(k):
+                if signs[i] * (b[i] + length * step[i]) < 0:
+                    length, gone = max(-b[i] / step[i], 0.0), i
+            total = 0.0
+            for i in range(k):
+                b[i] += length * step[i]
+                total += abs(b[i])
+            if not total < np.inf:
+                return fit
+            moved = True
+            if gone >= 0:
+                due[active[gone]] = 0.0
+                if dual:
+                    _add_outer(gram, -1.0, x, active[gone])
+                    factored = np.int64(0)
+                else:
+                    _delete(gram, lower, k, gone, step, values)
+                    factored -= 1
+                k -= 1
+                for i in range(gone, k):
+                    active[i], b[i], signs[i] = active[i + 1], b[i + 1], signs[i + 1]
+        if not converged:
+            return fit
+
+        for i in range(k):
+            slopes[fit, active[i]] = b[i]
+            ever[active[i]] = True
+        df[fit] = k
+        if with_df and l2 > 0:
+            size = m if dual else k
+            _factor_rows(gram, l2, lower, factored, size, flag)
+            df[fit] = size - l2 * _inverse_trace(lower, size, step)
+        if refits.shape[0]:
+            for i in range(k):
+                step[i] = products[i]
+            _solve(lower, k, step)
+            for i in range(k):
+                refits[fit, active[i]] = b[i] + step[i]
+    return l1s.size
+
+
+class SparseFits(NamedTuple):
+    slopes: Slopes
+    refits: Floats  # beside `slopes.values`; empty unless they were asked for
+    df: Floats  # tr X_A·(X_A'X_A + l2·I)⁻¹·X_A'; the number of active columns unless it was asked for
+
+
+def sparse_fits(
+    problem: Problem, l1: Floats, l2: Floats, progress: Progress, with_df: bool, with_refits: bool
+) -> SparseFits:
+    """Fits for falling, positive `l1`. From the first that does not converge, all are NaN."""
+    count, width = len(l1), len(problem.x)
+    slopes, refits = np.zeros((count, width)), np.zeros((count * with_refits, width))
+    df, ever = np.full(count, np.nan), np.zeros(width, np.bool_)
+    flag = np.frombuffer(progress.flag, np.uint8)
+    solved = _follow_path(problem.x, problem.y, l1, l2, with_df, flag, slopes, refits, df, ever)
+    progress.check()
+    ever[:1] |= solved < count  # a failure needs a column to show in
+    columns = np.flatnonzero(ever)
+    slopes, refits = slopes[:, columns], refits[:, columns]
+    slopes[solved:] = refits[solved:] = np.nan
+    return SparseFits(Slopes(columns, slopes), refits, df)
