@@ -1,0 +1,1 @@
+"""The written report, and code that reproduces a model elsewhere."""
