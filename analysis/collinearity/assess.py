@@ -98,7 +98,7 @@ def assess_collinearity(design: Design, job: Progress | None = None) -> Collinea
         tuple(dependencies),
         None if findings.exact_fit is None else writer.write(findings.exact_fit).text,
         {term.label: shown.r2_alone(t) for t, term in enumerate(design.terms)},
-        () if findings.too_wide else shown.condition_indices(findings.independent.kept),
+        () if findings.too_wide else shown.condition_indices(findings.independent, progress),
         findings.independent.rank,
         findings.too_wide,
         closest,

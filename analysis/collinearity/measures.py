@@ -93,17 +93,22 @@ class ShownColumns:
         unit[:, ~unit.any(axis=0)] = np.nan
         return np.asarray((unit.T @ unit).clip(-1, 1))
 
-    def condition_indices(self, kept: Ints) -> tuple[ConditionIndex, ...]:
+    def condition_indices(self, independent: Independent, progress: Progress) -> tuple[ConditionIndex, ...]:
         """Of the unaliased columns, largest first."""
+        kept = independent.kept
         if not len(kept):
             return ()
-        unit = self.values[:, kept] / self.lengths[kept]
+        working = independent.coordinates[: len(kept), :-1] * self.design.scaling.lengths[:-1]
+        triangle = working @ as_matrix(self.design.basis.to_working)[1:, 1:][:, kept] / self.lengths[kept]
         if len(kept) <= _ALL_INDICES_UP_TO:
-            _, values, directions = np.linalg.svd(unit, full_matrices=False)
+            _, values, directions = np.linalg.svd(triangle)
             largest, values = values[0], np.maximum(values, 1e-17 * values[0])
             variances = ((directions / values[:, None]) ** 2).sum(axis=0)
         else:
-            largest, values, directions, variances = _weakest_directions(unit)
+            inverse = lapack.dtrtri(np.triu(triangle))[0]
+            largest = _leading(triangle, 1, progress)[0][0]
+            reciprocals, directions = _leading(inverse, LARGEST_INDICES, progress)
+            values, variances = 1 / reciprocals, (inverse**2).sum(axis=1)
         names = [self.design.candidates.columns[j].name for j in kept]
         shares = ((directions / values[:, None]) ** 2 / variances).tolist()
         return tuple(
@@ -114,12 +119,14 @@ class ShownColumns:
         )
 
 
-def _weakest_directions(unit: Floats) -> tuple[float, Floats, Floats, Floats]:
-    """The largest singular value, the smallest ones with their directions, and each column's VIF."""
-    from scipy.sparse.linalg import svds
+def _leading(matrix: Floats, count: int, progress: Progress) -> tuple[Floats, Floats]:
+    """The largest singular values of a square matrix, and their left vectors as rows."""
+    from scipy.sparse.linalg import LinearOperator, svds
 
-    triangle = merge(unit) if np.tril(unit, -1).any() else unit[: unit.shape[1]]
-    inverse = lapack.dtrtri(triangle)[0]
-    largest = svds(triangle, 1, tol=1e-4, return_singular_vectors=False, rng=0)[0]
-    directions, inverses, _ = svds(inverse, LARGEST_INDICES, tol=1e-4, rng=0)
-    return float(largest), 1 / inverses, directions.T, (inverse**2).sum(axis=1)
+    def times(vector: Floats) -> Floats:
+        progress.check()
+        return matrix @ vector
+
+    operator = LinearOperator(matrix.shape, times, matrix.T.dot, dtype=np.float64)
+    vectors, values, _ = svds(operator, count, tol=1e-2, rng=0)
+    return values, vectors.T

@@ -128,9 +128,13 @@ class _Finder:
         if (np.linalg.norm(independent.inverse, axis=0) * NEAR_TOLERANCE < 1).all():
             return []
         candidates = self.design.candidates
-        loose = independent_columns(
-            self.columns, np.full(len(candidates.columns), NEAR_TOLERANCE), self.progress
+        kept = independent.kept
+        among = independent_columns(
+            independent.coordinates[: len(kept), kept], np.full(len(kept), NEAR_TOLERANCE), self.progress
         )
+        coordinates = np.zeros((len(kept), len(candidates.columns)))
+        coordinates[:, kept] = among.coordinates
+        loose = Independent(kept[among.kept], among.inverse, coordinates)
         if loose.rank + 2 >= self.design.n - self.design.intercept:  # so few rows make anything fit
             longest = min(longest, loose.rank // 2)
         # Higher orders of poly() are close to each other only before they are made orthogonal.

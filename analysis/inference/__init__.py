@@ -1,0 +1,1 @@
+"""One model in depth: coefficients, diagnostics and edits."""

@@ -1,0 +1,92 @@
+"""The fitted response along one predictor, with the others at typical values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from regsel.analysis.design.encoding import categories, encode, numbers, variable_values
+from regsel.analysis.design.roles import require_known
+from regsel.analysis.inference.coefficients import t_quantile, why_no_errors
+from regsel.analysis.model import Model
+from regsel.analysis.scores import whitener
+from regsel.data.arrays import Floats
+from regsel.data.progress import Progress
+
+PLOTTED_ROWS = 5000
+_GRID = 101
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    predictor: str
+    levels: tuple[str, ...]  # of a factor, which stand at 1, 2, ...
+    x: Floats  # of the rows
+    y: Floats  # their response, moved to the typical values of the other predictors
+    grid: Floats
+    fitted: Floats
+    margin: Floats  # half the width of the confidence band; NaN where there is none
+    adjusted: bool  # the model has other predictors
+
+
+def curve_choices(model: Model) -> tuple[str, ...]:
+    """The data columns that the model reads, numeric ones first."""
+    names = dict.fromkeys(name for t in model.terms for name in model.design.candidates.term_sources(t))
+    factors = _factors(model)
+    return tuple(sorted(names, key=lambda name: name in factors))
+
+
+def _factors(model: Model) -> set[str]:
+    return {
+        variable.sources[0] for variable in model.design.candidates.variables if variable.kind == "factor"
+    }
+
+
+def fitted_curve(model: Model, predictor: str, job: Progress | None = None, level: float = 0.95) -> Curve:
+    """Other predictors stay at their median or commonest level. Points are the curve plus their residual."""
+    choices, candidates = curve_choices(model), model.design.candidates
+    require_known(predictor, choices, "predictor of the model")
+    names = list(dict.fromkeys([*candidates.sources, *candidates.response.sources]))
+    frames = []
+    for part in model.design.rows.sample(PLOTTED_ROWS, model.design.plan.seed).frames(names):
+        (job or Progress()).check()
+        frames.append(part[names])
+    frame = pd.concat(frames, ignore_index=True)
+    factors = _factors(model)
+    typical = frame.copy()
+    for name in choices:
+        if name != predictor:
+            values = frame[name]
+            row = _commonest(values) if name in factors else np.argsort(values.to_numpy())[len(frame) // 2]
+            typical[name] = values.iloc[np.full(len(frame), row)].array
+
+    levels: tuple[str, ...] = ()
+    if predictor in factors:
+        codes, labels = categories(frame[predictor])
+        present, firsts, places = np.unique(codes, return_index=True, return_inverse=True)
+        levels = tuple(labels[code] if code >= 0 else "(missing)" for code in present)
+        x, grid, along = places + 1.0, np.arange(len(levels)) + 1.0, typical.iloc[firsts]
+    else:
+        x = numbers(frame, predictor)
+        grid = np.linspace(x.min(), x.max(), _GRID)
+        along = typical.iloc[np.zeros(_GRID, np.int64)].copy()
+        along[predictor] = grid
+
+    def columns(rows: pd.DataFrame) -> Floats:
+        return encode(candidates, rows, response=False)[:, model.in_use]
+
+    solution, on_grid = model.solution[model.in_use], columns(along)
+    with np.errstate(invalid="ignore"):  # a transformation may be undefined between or beside the rows
+        y = variable_values(candidates.response, frame) + (columns(typical) - columns(frame)) @ solution
+        fitted = on_grid @ solution + candidates.response.shift
+        margin = np.full(len(grid), np.nan)
+        if not why_no_errors(model):
+            spread = model.sigma * np.linalg.norm(on_grid @ whitener(model), axis=1)
+            margin = t_quantile(level, model.residual_df) * spread
+    return Curve(predictor, levels, x, y, grid, fitted, margin, len(choices) > 1)
+
+
+def _commonest(values: "pd.Series[float]") -> int:
+    """A row with the commonest level."""
+    _, firsts, counts = np.unique(categories(values)[0], return_index=True, return_counts=True)
+    return int(firsts[counts.argmax()])
