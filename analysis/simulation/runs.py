@@ -1,4 +1,4 @@
-"""Runs in seeded batches. The batches depend on the settings alone, so any executor gives the same numbers."""
+"""Runs in seeded batches, which depend on the settings alone: any executor gives the same numbers."""
 
 import contextlib
 import time
