@@ -9,13 +9,23 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums may be reordered so that loops vectorise; infinities and NaN keep their meaning.
 _OPTIONS = {
-    "cache": True,
     "nogil": True,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "nsz"},
+    "no_cfunc_wrapper": True,
 }
 
 
 def kernel(function: F) -> F:
     """Compile on first use, cache on disk, and release the GIL."""
-    return cast(F, numba.njit(**_OPTIONS)(function))
+    return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def lean_kernel(function: F) -> F:
+    """A kernel that allocates nothing, and so need not count references to the arrays that it passes on."""
+    return cast(F, numba.njit(cache=True, _nrt=False, **_OPTIONS)(function))
+
+
+def inner_kernel(function: F) -> F:
+    """A lean kernel that only other kernels may call. Having no entry from Python, it compiles faster."""
+    return cast(F, numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function))

@@ -1,1 +1,1 @@
-"""Compiled searches over subsets of terms."""
+"""Searching over subsets of terms: the exact search, and the steps of the greedy methods."""

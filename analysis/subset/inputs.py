@@ -1,0 +1,68 @@
+"""From a design to what the kernels take."""
+
+import numpy as np
+
+from regsel.analysis.criteria import CRITERIA, LIKELIHOOD_CRITERIA, criterion_values, why_no_cp
+from regsel.analysis.design.design import Design
+from regsel.analysis.design.terms import Candidates
+from regsel.analysis.model import fit_terms
+from regsel.analysis.subset.problem import Problem, make_problem
+from regsel.analysis.subset.terms import Terms, flat_terms
+from regsel.data.arrays import Floats
+from regsel.data.errors import RegselError
+
+# Folds and resamples share their candidates. Holding them here keeps their id from being reused.
+_latest: tuple[Candidates, Terms] | None = None
+
+
+def terms_of(candidates: Candidates) -> Terms:
+    global _latest
+    latest = _latest
+    if latest is None or latest[0] is not candidates:
+        widths = [term.stop - term.start for term in candidates.terms]
+        needs = [term.needs for term in candidates.terms]
+        latest = _latest = candidates, flat_terms(widths, needs, candidates.forced)
+    return latest[1]
+
+
+def problem_of(design: Design) -> Problem:
+    return make_problem(design.reduced, terms_of(design.candidates))
+
+
+def largest_size(design: Design, max_size: int | None) -> int:
+    """The cap on size. The forced terms must fit within it."""
+    largest = design.largest_size if max_size is None else min(max_size, design.largest_size)
+    if design.forced and sum(design.terms[t].stop - design.terms[t].start for t in design.forced) > largest:
+        forced = fit_terms(design, design.forced).size
+        if forced > design.largest_size:
+            raise RegselError(
+                f"The forced terms leave no residual degrees of freedom in {design.n} rows.",
+                "Force fewer terms.",
+            )
+        if forced > largest:
+            raise RegselError(
+                f"The forced terms have {forced} coefficients, and the largest size is {largest}.",
+                "Raise the largest size, or force fewer terms.",
+            )
+    return largest
+
+
+def linear_score(criterion: str, design: Design, largest: int) -> tuple[Floats, Floats]:
+    """Scale and offset by size, with which reduced RSS · scale + offset ranks models as the criterion does.
+
+    They end before the first size at which the criterion is undefined.
+    """
+    sizes = np.arange(largest + 1)
+    at_total = criterion_values(criterion, design.tss, sizes, design)
+    if criterion in LIKELIHOOD_CRITERIA:
+        scale, offset = np.exp((at_total - at_total[0]) / design.n), np.zeros(len(sizes))
+    else:
+        sign = -1 if CRITERIA[criterion].higher_is_better else 1
+        at_zero = criterion_values(criterion, 0.0, sizes, design)
+        scale, offset = sign * (at_total - at_zero), sign * (at_zero - at_zero[0])
+    defined = np.isfinite(scale)
+    if not defined[0]:
+        label = CRITERIA[criterion].label
+        cause = why_no_cp(design) if criterion == "cp" else f"{label} is undefined for so few rows."
+        raise RegselError(cause, "Choose by another criterion.")
+    return scale[defined], offset[defined]
