@@ -30,6 +30,9 @@ _ROUNDING_SLACK = 1e-15  # for each unit of ‖b‖₁, which sets the rounding 
 # A column in the span of the active ones gets this pivot. Its step then runs along the null direction until
 # another column leaves, which is the exchange that the lasso needs.
 _SMALLEST_PIVOT = 1e-15
+_SAFE_PIVOT = (
+    0.1  # a column that is closer than this to that span enters the lasso only as the worst violator
+)
 _STEPS_PER_COLUMN = 50
 
 
@@ -122,18 +125,29 @@ def _add_outer(gram: Floats, sign: float, x: Floats, j: int) -> None:
 def _violators(
     x: Floats, theta: Floats, travel: float, due: Floats, limit: float, found: Ints, values: Floats
 ) -> int:
-    """List the inactive columns with |x_j'θ| > limit, where θ = r / l1.
+    """List the inactive columns that pass |x_j'θ| = limit by most, where θ = r / l1. The worst is first.
 
     x_j'θ moves no faster than θ does, so a column needs no look until θ has travelled as far as its margin.
     """
+    looks = 0
+    for j in range(due.size):  # free of branches, which would be mispredicted
+        found[looks] = j
+        looks += due[j] <= travel
+    largest = limit
+    for c in range(looks):
+        values[c] = _dot(x, found[c], theta, theta.size)
+        due[found[c]] = travel + 1 - abs(values[c])
+        largest = max(largest, abs(values[c]))
+    bar = max(limit, 1 + (largest - 1) / 8)
     count = 0
-    for j in range(due.size):
-        if due[j] <= travel:
-            value = _dot(x, j, theta, theta.size)
-            due[j] = travel + 1 - abs(value)
-            if abs(value) > limit:
-                found[count], values[count] = j, value
-                count += 1
+    for c in range(looks):
+        j, value = found[c], values[c]
+        if abs(value) > bar:
+            found[count], values[count] = j, value
+            if abs(value) > abs(values[0]) + (limit - 1):  # of columns that tie, the first stays ahead
+                found[count], values[count] = found[0], values[0]
+                found[0], values[0] = j, value
+            count += 1
     return count
 
 
@@ -187,34 +201,31 @@ def _follow_path(
                 if count == 0:
                     converged = True
                     break
-                largest = 1.0
                 for c in range(count):
-                    largest = max(largest, abs(values[c]))
-                # The lasso takes the first of the worst. A ridge term makes it safe to take many at once.
-                bar = 1 + (largest - 1) / 4 if l2 > 0 else largest - slack / l1
-                for c in range(count):
-                    if abs(values[c]) < bar:
-                        continue
                     j = found[c]
                     if k == m and l2 > 0 and not dual:
                         dual = True
                         gram = np.zeros((room, room))
                         for i in range(k):
                             _add_outer(gram, 1.0, x, active[i])
-                    active[k], b[k], signs[k] = j, 0.0, np.sign(values[c])
-                    step[k] = l1 * (values[c] - signs[k])
-                    due[j] = np.inf
+                    active[k] = j
                     if dual:
                         _add_outer(gram, 1.0, x, j)
                         factored = np.int64(0)
                     elif k == room:
-                        return fit
+                        break
                     else:
                         for i in range(k + 1):
                             gram[k, i] = _row_dot(x, j, active[i], m)
-                    k += 1
                     if l2 == 0:
-                        break
+                        _factor_rows(gram, l2, lower, k, k + 1, flag)
+                        if c and lower[k, k] * _SAFE_PIVOT > 1:
+                            continue
+                        factored = k + 1
+                    b[k], signs[k], products[k] = 0.0, np.sign(values[c]), l1 * values[c]
+                    step[k] = products[k] - l1 * signs[k]
+                    due[j] = np.inf
+                    k += 1
 
             size = m if dual else k
             _factor_rows(gram, l2, lower, factored, size, flag)
@@ -240,7 +251,7 @@ def _follow_path(
                 total += abs(b[i])
             if not total < np.inf:
                 return fit
-            moved = True
+            moved = length > 0
             if gone >= 0:
                 due[active[gone]] = 0.0
                 if dual:
@@ -252,6 +263,7 @@ def _follow_path(
                 k -= 1
                 for i in range(gone, k):
                     active[i], b[i], signs[i] = active[i + 1], b[i + 1], signs[i + 1]
+                    products[i] = products[i + 1]
         if not converged:
             return fit
 

@@ -5,7 +5,7 @@ OBJECTIVE = "RSS / (2n) + λ·(mix·Σ|b| + (1 - mix) / 2·Σb²)"
 PENALTY_HELP = f"""\
 Penalised fits minimise {OBJECTIVE}, on columns scaled to unit variance (divisor n). \
 Ridge has mix 0 and the lasso mix 1. The intercept and forced terms are not penalised, and coefficients are \
-shown in the original units. The relaxed lasso is relax·lasso + (1 - relax)·least squares on the lasso's columns.
+shown in the original units. The relaxed lasso is relax·lasso + (1 - relax)·least squares on its columns.
 
 scikit-learn, on standardised columns: ElasticNet(alpha=λ, l1_ratio=mix), Lasso(alpha=λ), Ridge(alpha=n·λ).
 

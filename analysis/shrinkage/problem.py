@@ -9,6 +9,7 @@ import numpy as np
 
 from regsel.analysis.design.design import Design
 from regsel.analysis.design.folds import Fold
+from regsel.analysis.design.terms import Candidates
 from regsel.analysis.linalg.rank import RANK_TOLERANCE, Reduced, least_squares
 from regsel.analysis.model import Model
 from regsel.analysis.plan import SearchSettings
@@ -66,8 +67,7 @@ class Problem:
     def __init__(self, design: Design) -> None:
         self.design = design
         candidates = design.candidates
-        only_centred = not candidates.shift_links[1].any()
-        self._same_basis = only_centred and all(v.kind != "poly" for v in candidates.variables)
+        self._same_basis = _only_centred(candidates)
         if self._same_basis:
             self._lengths, self._whole = design.scaling.lengths[:-1], design.reduced
         else:
@@ -184,6 +184,11 @@ def problem_of(design: Design) -> Problem:
     if problem is None:
         problem = _in_use[id(design)] = Problem(design)
     return problem
+
+
+def _only_centred(candidates: Candidates) -> bool:
+    """Whether the working columns differ from those that users see by no more than a constant."""
+    return not candidates.shift_links[1].any() and "poly" not in [v.kind for v in candidates.variables]
 
 
 def _shown_columns(design: Design) -> tuple[Floats, Reduced]:

@@ -7,14 +7,15 @@ import numpy as np
 
 from regsel.analysis.model import Model
 from regsel.analysis.output.blocks import Cell, Chart, Heading, Paragraph, Section, Series, Table
+from regsel.analysis.plan import PENALISED, SearchSettings
+from regsel.analysis.shrinkage.explanations import OBJECTIVE
 from regsel.analysis.shrinkage.problem import Problem, Slopes
 from regsel.data.arrays import Floats
 
 _LABELLED_PATHS = 4
 _DRAWN_PATHS = 40
-_NAMED_CHANGES = 6
 _SHOWN_COMPONENTS = 8
-_LOG_LAMBDA = "log λ"
+_LOG_LAMBDA = "log10 λ"
 
 
 def variant_name(method: str, variant: float) -> str:
@@ -32,24 +33,27 @@ def penalty_sections(
     for i, model in enumerate(models):
         if 0 < model.position < math.inf:
             rows_of.setdefault(model.variant, []).append(i)
-    table = Section("Penalties", [_penalty_table(method, models)])
-    if not rows_of or not len(slopes.columns):
-        return (table,)
+    objective = Paragraph(f"Each fit minimises {OBJECTIVE}, on standardised columns.")
+    if not rows_of or not slopes.values.any():
+        return (Section("Paths", [objective]),)
     curves = {variant_name(method, v): [models[i] for i in rows] for v, rows in rows_of.items()}
-    if method == "relaxed-lasso":  # relaxing changes neither the terms nor their count
+    if method == "relaxed-lasso":  # relaxing changes neither the columns nor their count
         curves = {"": next(iter(curves.values()))}
     variant = max(rows_of)
     title = ", ".join(filter(None, ["Standardised coefficients", variant_name(method, variant)]))
     shown = [models[i] for i in rows_of[variant]]
-    paths = _path_chart(title, shown, Slopes(slopes.columns, slopes.values[rows_of[variant]] * response_sd))
-    sizes = [_curve_chart("Effective degrees of freedom", curves, "df")]
-    if method != "ridge":
-        sizes.append(_curve_chart("Non-zero coefficients", curves, "size"))
-    return Section("Paths", [paths]), Section("Freedom", sizes), table
+    standardised = Slopes(slopes.columns, slopes.values[rows_of[variant]] * response_sd)
+    paths = Section("Paths", [_path_chart(title, shown, standardised), objective])
+    freedom = [_curve_chart("Effective degrees of freedom", curves, "df")]
+    if method == "ridge":
+        return paths, Section("Freedom", freedom)
+    if method == "elastic-net":  # for the lasso, the two are the same
+        freedom.append(_curve_chart("Non-zero coefficients", curves, "size"))
+    return paths, Section("Freedom", freedom), Section("Entry", [_entry_table(shown, standardised)])
 
 
 def _log_lambdas(models: Sequence[Model]) -> list[float]:
-    return [math.log(model.position) for model in models]
+    return [math.log10(model.position) for model in models]
 
 
 def _path_chart(title: str, models: Sequence[Model], slopes: Slopes) -> Chart:
@@ -79,31 +83,39 @@ def _curve_chart(title: str, curves: dict[str, list[Model]], field: str) -> Char
     return Chart(title, series, _LOG_LAMBDA)
 
 
-def _penalty_table(method: str, models: Sequence[Model]) -> Table:
-    variant = {"elastic-net": Heading("Mix", "mix", ".6g"), "relaxed-lasso": Heading("Relax", "relax")}.get(
-        method
-    )
-    headings = [Heading("λ", "lambda", ".4g"), *([variant] if variant else []), Heading("Non-zero", "size")]
-    headings += [
-        Heading("Df", "df", ".2f"),
-        Heading("R²", "r2", ".4f"),
-        Heading("Terms in and out", "change"),
-    ]
-    design = models[0].design
-    before: dict[float, Model] = {}
-    rows: list[list[Cell]] = []
-    for model in models:
-        previous = before.get(model.variant, models[0]).members
-        before[model.variant] = model
-        changed = np.flatnonzero(previous != model.members)
-        words = [
-            f"{'+' if model.members[t] else '-'} {design.terms[t].label}" for t in changed[:_NAMED_CHANGES]
+def _entry_table(models: Sequence[Model], slopes: Slopes) -> Table:
+    """When each column enters, which ranks the columns as the lasso sees them."""
+    names = models[0].design.candidates.columns
+    nonzero = slopes.values != 0
+    first = nonzero.argmax(axis=0)
+    last = len(models) - 1 - nonzero[::-1].argmax(axis=0)
+    strength = np.abs(slopes.values[first, np.arange(len(first))])
+    rows: list[list[Cell]] = [
+        [
+            names[slopes.columns[j]].name,
+            models[first[j]].position,
+            models[last[j] + 1].position if last[j] + 1 < len(models) else None,
+            float(slopes.values[-1, j]),
         ]
-        if len(changed) > _NAMED_CHANGES:
-            words.append(f"and {len(changed) - _NAMED_CHANGES:,} more")
-        figures = [model.size, model.df, 1 - model.rss / design.tss, "  ".join(words)]
-        rows.append([model.position, *([model.variant] if variant else []), *figures])
-    return Table("The path of penalties", headings, rows)
+        for j in np.lexsort([-strength, first])
+        if nonzero[:, j].any()
+    ]
+    headings = [
+        Heading("Column", "column"),
+        Heading("Enters at λ", "enters", ".4g"),
+        Heading("Gone from λ", "leaves", ".4g"),
+        Heading("Last coefficient, per SD", "last", ".4g"),
+    ]
+    return Table("Non-zero columns, in order of entry", headings, rows)
+
+
+def edge_notes(settings: SearchSettings, models: Sequence[Model], chosen: Model) -> list[str]:
+    """A remark where the chosen penalty is the smallest that was tried."""
+    if settings.method not in PENALISED or len(settings.lambdas) == 1 or not chosen.size:
+        return []
+    if not 0 < chosen.position <= min(m.position for m in models if m.variant == chosen.variant) < math.inf:
+        return []
+    return ["The chosen λ is the smallest on the grid, so less shrinkage, or none, may do as well."]
 
 
 def component_sections(problem: Problem, models: Sequence[Model], scores: Floats) -> tuple[Section, ...]:
@@ -129,7 +141,7 @@ def component_sections(problem: Problem, models: Sequence[Model], scores: Floats
             Heading("In total", "x_explained", ".4f"),
             Heading("Response", "y_share", ".4f"),
             Heading("In total", "y_explained", ".4f"),
-            Heading("Df", "df", ".2f"),
+            Heading("df", "df", ".2f"),
         ],
         list(
             zip(
