@@ -1,6 +1,5 @@
 """From a table of any format to a `Dataset`: scan it, decide the types, and convert the rows."""
 
-import difflib
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -72,7 +71,7 @@ def assemble(
     ]
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES - 1 :] = [_summary_of(notes[_MOST_NOTES - 1 :])]
-    frame = to_frame(result.rows.blocks, typings, np.concatenate(result.rows.lines), progress)
+    frame = to_frame(result.rows.finish(), typings, np.concatenate(result.rows.lines), progress)
     columns = {column: typing.column for column, typing in typings.items()}
     dataset = Dataset(
         name, columns, result.row_count, frame, None, table.how_read, tuple(notes), table.sheets
@@ -86,6 +85,8 @@ def _require_known_columns(table: RawTable, request: Request) -> None:
     options = request.options
     for column in (*options.numeric, *options.as_text):
         if column not in table.names:
+            import difflib
+
             close = difflib.get_close_matches(column, table.names, 1)
             remedy = f"Did you mean {close[0]}?" if close else "Name one of its columns."
             raise RegselError(f"{request.name} has no column named {column}.", remedy)

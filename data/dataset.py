@@ -16,9 +16,9 @@ Kind = Literal["numeric", "factor", "text", "date"]
 class Column:
     """What is known of one column over all rows, also where they do not fit in memory.
 
-    In a frame, `numeric` is float64 (NaN for missing, never infinite), `date` is datetime64, and `factor`
-    and `text` are categoricals of strings. `text` has too many values for a factor: more than half as many
-    as there are rows, or over 50,000.
+    In a frame, `numeric` is float64 (NaN for missing, never infinite), `date` is datetime64, `factor` is a
+    categorical of strings, and `text` is strings. `text` has too many values for a factor:
+    more than half as many as there are rows, or over 50,000.
     """
 
     name: str

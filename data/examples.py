@@ -35,7 +35,7 @@ def _from_statsmodels(name: str) -> pd.DataFrame:
     )
     if file is None or not file.is_file():
         raise RegselError(f"The example {name} comes with statsmodels, which lacks it.", "Install it again.")
-    return pd.read_csv(file, float_precision="round_trip")
+    return pd.read_csv(file)
 
 
 def _houses() -> pd.DataFrame:

@@ -32,8 +32,8 @@ def require_memory(
     """Refuse work of `size` bytes before it takes them. `what` starts the sentence."""
     if size > _ALWAYS_AVAILABLE and size > (room := available_memory()):
         raise RegselError(
-            f"{what[:1].upper()}{what[1:]} would take {_gigabytes(size)} of memory, "
-            f"and {_gigabytes(room)} is free.",
+            f"{what[:1].upper()}{what[1:]} would take {_amount(size)} of memory, "
+            f"and {_amount(room)} is free.",
             remedy,
         )
 
@@ -46,5 +46,5 @@ def require_columns(count: int, table: str) -> None:
         )
 
 
-def _gigabytes(size: float) -> str:
-    return f"{size / 1e9:,.1f} GB"
+def _amount(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"

@@ -71,7 +71,7 @@ class TypedPiece:
             cells, lines = without(block, line, self.skipped)
             line += block.length
             if len(lines):
-                yield to_frame([cells], typings, lines, Progress())
+                yield to_frame({name: [cells[name]] for name in typings}, typings, lines, Progress())
 
 
 @dataclass(frozen=True)

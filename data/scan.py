@@ -6,17 +6,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from regsel.data.arrays import Ints
-from regsel.data.columns.cells import Cells, numbers_of, take
+from regsel.data.columns.cells import Cells, numbers_of
 from regsel.data.columns.decide import ROW_NAMES
 from regsel.data.columns.tally import Tally
 from regsel.data.errors import RegselError
 from regsel.data.formats.raw import BadRow, Piece, RawTable
+from regsel.data.kept_rows import AllRows, Sample
 from regsel.data.passes import read_ahead, without
 from regsel.data.progress import Progress, Update
-
-SAMPLE_ROWS = 50_000
-SAMPLE_CELLS = 2_500_000
 
 
 @dataclass
@@ -30,43 +27,10 @@ class Extent:
     skipped: list[int] = field(default_factory=list)
 
 
-class Rows:
-    """All rows, or the `limit` rows with the smallest random keys: a sample that no block size changes."""
-
-    def __init__(self, limit: int | None) -> None:
-        self.limit = limit
-        self.blocks: list[dict[str, Cells]] = []
-        self.lines: list[Ints] = []
-        self._keys: list[np.ndarray] = []
-        self._threshold = 1.0
-        self._random = None if limit is None else np.random.default_rng(0)
-
-    def add(self, cells: dict[str, Cells], lines: Ints) -> None:
-        self.blocks.append(cells)
-        self.lines.append(lines)
-        if self.limit is not None and self._random is not None:
-            self._keys.append(self._random.random(len(lines)))
-            self._thin(-1)
-            if sum(map(len, self._keys)) > 3 * self.limit:
-                self.trim()
-
-    def trim(self) -> None:
-        if self.limit is not None and sum(map(len, self._keys)) > self.limit:
-            self._threshold = float(np.partition(np.concatenate(self._keys), self.limit)[self.limit])
-            for position in range(len(self.blocks)):
-                self._thin(position)
-
-    def _thin(self, position: int) -> None:
-        rows = np.flatnonzero(self._keys[position] < self._threshold)
-        self.blocks[position] = {name: take(cells, rows) for name, cells in self.blocks[position].items()}
-        self.lines[position] = self.lines[position][rows]
-        self._keys[position] = self._keys[position][rows]
-
-
 @dataclass
 class Scan:
     tallies: dict[str, Tally]
-    rows: Rows
+    rows: AllRows | Sample
     extents: list[Extent] = field(default_factory=list)
     row_count: int = 0
     last_block: dict[str, Cells] = field(default_factory=dict)
@@ -87,8 +51,8 @@ class Scan:
 
 
 def scan(table: RawTable, name: str, sampled: bool, skip: Collection[int], progress: Progress) -> Scan:
-    limit = max(100, min(SAMPLE_ROWS, SAMPLE_CELLS // len(table.names))) if sampled else None
-    result = Scan({column: Tally(check_whole=column == ROW_NAMES) for column in table.names}, Rows(limit))
+    rows = Sample(table.names) if sampled else AllRows(table.names, table.rows_estimate)
+    result = Scan({column: Tally(check_whole=column == ROW_NAMES) for column in table.names}, rows)
     line, started = table.first_line, time.monotonic()
     try:
         for piece, block in read_ahead(table.pieces(), lambda p: p.blocks(table.names), table.small_pieces):
@@ -112,5 +76,4 @@ def scan(table: RawTable, name: str, sampled: bool, skip: Collection[int], progr
             progress.report(Update(f"Reading {name}: {result.row_count:,} rows", done, left))
     except BadRow as fault:
         raise RegselError(f"Line {line + fault.position} of {name} {fault.cause}", fault.remedy) from fault
-    result.rows.trim()
     return result

@@ -10,7 +10,7 @@ from regsel.data.fields import option
 class ReadOptions:
     """How to read a file. `None` leaves the choice to the reader."""
 
-    delimiter: str | None = option(None, "Delimiter", "the character between cells, or tab, or space")
+    delimiter: str | None = option(None, "Delimiter", "the character between cells, or tab, space or none")
     decimal: str | None = option(None, "Decimal mark", "the decimal mark: . or ,")
     encoding: str | None = option(None, "Encoding", "the text encoding, such as cp1252")
     header_line: int | None = option(None, "Header line", "the line of the column names; 0 for none", low=0)

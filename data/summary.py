@@ -33,12 +33,11 @@ def summarise(dataset: Dataset, name: str, bins: int = 10) -> Summary:
     column, series = dataset.columns[name], dataset.frame[name]
     sampled = len(series) < dataset.row_count
     if column.kind in ("factor", "text"):
-        codes = series.cat.codes.to_numpy()
-        counts = np.bincount(codes[codes >= 0])
-        order = np.argsort(-counts, kind="stable")[: min(COMMONEST, np.count_nonzero(counts))]
-        commonest = tuple((str(series.cat.categories[code]), int(counts[code])) for code in order)
-        distinct = len(column.levels) or int(np.count_nonzero(counts))
-        return Summary(distinct, sampled, histogram=tuple(counts[order][:bins].tolist()), commonest=commonest)
+        counts = series.value_counts(sort=False).sort_values(ascending=False, kind="stable")
+        counts = counts[counts > 0]
+        commonest = tuple((str(label), int(count)) for label, count in counts.head(COMMONEST).items())
+        histogram = tuple(counts.head(bins).tolist())
+        return Summary(len(column.levels) or len(counts), sampled, histogram=histogram, commonest=commonest)
     values = np.sort(series.dropna().to_numpy())
     if not len(values):
         return Summary(0, sampled)

@@ -65,6 +65,8 @@ def rules_for(name: str, options: ReadOptions, style: NumberStyle = POINT) -> Ce
 
 
 def clean(cell: str) -> str:
+    if cell.isascii():
+        return cell.strip(_PADDING)
     return unicodedata.normalize("NFC", cell.strip(_PADDING).replace("\u00a0", " "))
 
 
@@ -96,8 +98,12 @@ def from_arrow(array: pa.Array, rules: CellRules) -> Cells:
         declared = replace(rules, marks=rules.marks.difference(MISSING_MARKS) | {""})
         spelled = _spell(array.indices, labels, declared)
         return replace(spelled, order=tuple(spelled.spellings.to_pylist()))
-    encoded = _as_text(array).dictionary_encode()
-    return _spell(encoded.indices, encoded.dictionary, rules)
+    encoded = (array if is_text(kind) else _as_text(array)).dictionary_encode()
+    return _spell(encoded.indices, encoded.dictionary.cast(pa.string()), rules)
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
 def _as_text(array: pa.Array) -> pa.Array:

@@ -1,11 +1,13 @@
 """Cells to the values of a data frame, once their types are decided."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from regsel.data.arrays import Floats, Ints
 from regsel.data.columns.cells import CellRules, Cells, Spelled, from_numbers, numbers_of
@@ -13,34 +15,35 @@ from regsel.data.columns.dates import Dates, parse_dates
 from regsel.data.columns.decide import Typing
 from regsel.data.progress import Progress
 
+Scalar = TypeVar("Scalar", bound=np.generic)
+
 
 def to_frame(
-    blocks: Sequence[dict[str, Cells]], typings: Mapping[str, Typing], lines: Ints, progress: Progress
+    columns: dict[str, list[Cells]], typings: Mapping[str, Typing], lines: Ints, progress: Progress
 ) -> pd.DataFrame:
-    """Join blocks into one frame. They are emptied on the way, so that the rows are not held twice."""
-    numeric = [name for name, typing in typings.items() if typing.column.kind == "numeric"]
-    matrix = np.empty((len(numeric), len(lines)))
-    rows = iter(matrix)
-    values: dict[str, Floats | Dates | pd.Categorical[str]] = {}
+    """Join each column's pieces into one frame. `columns` is emptied, so that no rows are held twice."""
+    values: dict[str, Floats | Dates | ExtensionArray] = {}
     for name, typing in typings.items():
         progress.check()
-        pieces = [block.pop(name) for block in blocks]
+        pieces = columns.pop(name)
         if typing.column.kind == "numeric":
-            values[name] = numbers = np.concatenate([numbers_of(cells) for cells in pieces], out=next(rows))
-            if typing.column.missing:
-                numbers[np.isinf(numbers)] = np.nan
+            numbers = _joined([numbers_of(cells) for cells in pieces])
+            infinite = typing.column.missing and np.isinf(numbers).any()
+            values[name] = np.where(np.isinf(numbers), np.nan, numbers) if infinite else numbers
         elif typing.column.kind == "date":
-            values[name] = np.concatenate([_dates(cells, typing.day_first) for cells in pieces])
+            values[name] = _joined([_dates(cells, typing.day_first) for cells in pieces])
         elif typing.column.kind == "factor":
             values[name] = _factor([_spelled(cells) for cells in pieces], typing)
         else:
             values[name] = _text([_spelled(cells) for cells in pieces])
     unbroken = len(lines) and lines[-1] - lines[0] == len(lines) - 1
     index = pd.RangeIndex(int(lines[0]), int(lines[-1]) + 1) if unbroken else pd.Index(lines)
-    if len(numeric) == len(typings):
-        return pd.DataFrame(matrix.T, index, numeric, copy=False)
     # A copy puts the numbers in one block, which pandas handles faster, but would double a large table.
-    return pd.DataFrame(values, index, copy=matrix.size < 1_000_000)
+    return pd.DataFrame(values, index, copy=len(lines) * len(values) < 500_000)
+
+
+def _joined(pieces: list[NDArray[Scalar]]) -> NDArray[Scalar]:
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
 
 def _dates(cells: Cells, day_first: bool) -> Dates:
@@ -59,21 +62,19 @@ def _spelled(cells: Cells) -> Spelled:
     return cells
 
 
-def _factor(pieces: Sequence[Spelled], typing: Typing) -> "pd.Categorical[str]":
+def _factor(pieces: Sequence[Spelled], typing: Typing) -> ExtensionArray:
     levels = typing.column.levels
     position = {level: code for code, level in enumerate(levels)}
     position |= {label: position[level] for label, level in typing.respelled.items()}
-    codes = []
+    codes, width = [], np.min_scalar_type(-len(levels) - 1)
     for cells in pieces:
         found = np.array([position.get(label, -1) for label in cells.spellings.to_pylist()], np.int32)
-        codes.append(np.where(cells.missing, -1, found)[cells.codes])
+        codes.append(np.where(cells.missing, -1, found).astype(width)[cells.codes])
     return pd.Categorical.from_codes(np.concatenate(codes), pd.Index(levels, dtype="str"), validate=False)
 
 
-def _text(pieces: Sequence[Spelled]) -> "pd.Categorical[str]":
-    spellings = pa.concat_arrays([pc.if_else(cells.missing, None, cells.spellings) for cells in pieces])
-    encoded = spellings.dictionary_encode()
-    starts = np.cumsum([0, *(len(cells.spellings) for cells in pieces[:-1])])
-    codes = np.concatenate([cells.codes + start for cells, start in zip(pieces, starts, strict=True)])
-    labels = pd.Index(pd.array(encoded.dictionary, dtype="str"))
-    return pd.Categorical.from_codes(encoded.indices.fill_null(-1).to_numpy()[codes], labels, validate=False)
+def _text(pieces: Sequence[Spelled]) -> ExtensionArray:
+    chunks = [
+        cells.spellings.take(pa.array(cells.codes, mask=cells.missing[cells.codes])) for cells in pieces
+    ]
+    return pd.array(pa.chunked_array(chunks), dtype="str")

@@ -1,6 +1,7 @@
 """Dates written as text."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,8 @@ Dates = NDArray[np.datetime64]
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|t?ember|ober)?\.?"
 _DAY = "[0-3]?[0-9]"
 _YEAR = "(?:[12][0-9])?[0-9]{2}"
-_TIME = r"(?:(?:T|,? +)[0-9]{1,2}:[0-9]{2}[0-9:.]* ?(?:[ap]m)? ?(?:Z|UTC|GMT|[+-][0-9:]{2,5})?)?"
+_CLOCK = r"(?:[01]?[0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9](?:\.[0-9]+)?)?"
+_TIME = f"(?:(?:T|,? +){_CLOCK} ?(?:[ap]m)? ?(?:Z|UTC|GMT|[+-][0-9:]{{2,5}})?)"
 _SHAPES = (
     f"[12][0-9]{{3}}[-/.][01]?[0-9][-/.]{_DAY}",
     f"{_DAY}[-/]{_DAY}[-/]{_YEAR}",
@@ -27,7 +29,7 @@ _SHAPES = (
     f"{_DAY}[-/ ]?{_MONTH}[-/ ]?[0-9]{{2}}",
     f"{_MONTH} {_DAY}(?:st|nd|rd|th)?,? {_YEAR}",
 )
-_DATE = f"^(?i:(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:{'|'.join(_SHAPES)}){_TIME})$"
+_DATE = f"^(?i:(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:{'|'.join(_SHAPES)}){_TIME}?)$"
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,20 @@ class DateEvidence:
 
 
 def find_dates(cells: pa.Array) -> tuple[Mask, DateEvidence]:
-    """Which cells have the shape of a date."""
-    if not _any_match(cells, "[0-9][-/., A-Za-z]+[0-9]|[A-Za-z][-/., ]*[12][0-9]{3}$"):
+    """Which cells are dates: they have the shape of one, and their day exists."""
+    if not _any_match(cells, "^(?:[0-9]|[A-Za-z]{3}.*[0-9][0-9])"):
         return np.zeros(len(cells), bool), DateEvidence()
-    shaped = pc.match_substring_regex(cells, _DATE)
-    dates = cells.filter(shaped)
+    with suppress(pa.ArrowInvalid):
+        cells.cast(pa.timestamp("us"))
+        return np.ones(len(cells), bool), DateEvidence()
+    found = _shaped(cells)
+    if not found.any():
+        return found, DateEvidence()
+    days = pc.replace_substring_regex(cells.filter(found), f"(?i){_TIME}$", "").dictionary_encode()
+    dates = days.dictionary
+    found[found.nonzero()] = ~np.isnat(parse_dates(dates, day_first=False))[days.indices.to_numpy()]
     past_twelve = "(?:1[3-9]|[23][0-9])"
-    return shaped.to_numpy(zero_copy_only=False), DateEvidence(
+    return found, DateEvidence(
         _any_match(dates, f"^{_DAY}[-/]{_DAY}[-/]"),
         _any_match(dates, rf"^{past_twelve}[-/][0-9]|^{_DAY}\.[0-9]"),
         _any_match(dates, f"^{_DAY}[-/.]{past_twelve}[-/.]"),
@@ -62,12 +71,10 @@ def find_dates(cells: pa.Array) -> tuple[Mask, DateEvidence]:
 
 def parse_dates(cells: pa.Array, day_first: bool) -> Dates:
     """Each cell as a time in UTC, or NaT."""
-    try:
+    with suppress(pa.ArrowInvalid):
         return np.array(cells.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False))
-    except pa.ArrowInvalid:
-        pass
     dates = np.full(len(cells), np.datetime64("NaT"), "datetime64[us]")
-    shaped = find_dates(cells)[0]
+    shaped = _shaped(cells)
     year_first = pc.match_substring_regex(cells, "^[0-9]{4}").to_numpy(zero_copy_only=False)
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         for chosen, order in ((shaped & year_first, False), (shaped & ~year_first, day_first)):
@@ -79,6 +86,10 @@ def parse_dates(cells: pa.Array, day_first: bool) -> Dates:
                     times = pd.to_datetime(text, format=form, dayfirst=order, errors="coerce", utc=True)
                     dates[left] = times.tz_localize(None).to_numpy("datetime64[us]")
     return dates
+
+
+def _shaped(cells: pa.Array) -> Mask:
+    return np.array(pc.match_substring_regex(cells, _DATE).to_numpy(zero_copy_only=False))
 
 
 def _any_match(cells: pa.Array, pattern: str) -> bool:

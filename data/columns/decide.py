@@ -85,6 +85,7 @@ def _kind(name: str, tally: Tally, rows: int, options: ReadOptions, declared: bo
 def notes_on(typing: Typing, tally: Tally, options: ReadOptions, place: str) -> Iterator[Hint]:
     """What was assumed or lost in giving the column its type. `place` is "line" or "row"."""
     name, kind = typing.column.name, typing.column.kind
+    chosen = (*options.numeric, *options.as_text)
     stray = tally.first_word or (tally.first_date if kind == "numeric" else None)
     if stray and kind in ("numeric", "date") and name not in options.numeric:
         others = tally.words + (tally.dates if kind == "numeric" else tally.numbers) - 1
@@ -95,7 +96,7 @@ def notes_on(typing: Typing, tally: Tally, options: ReadOptions, place: str) -> 
             "Correct it, or read the column as labels with --as-text.",
             name,
         )
-    elif stray and tally.numbers > tally.words and tally.order is None and name not in options.as_text:
+    elif stray and tally.numbers > tally.words and tally.order is None and name not in chosen:
         yield Hint(
             f'{name} is read as labels, because of cells such as "{shorten(stray.text)}" on {place} '
             f"{stray.line}. --numeric reads it as numbers.",

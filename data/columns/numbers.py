@@ -56,12 +56,14 @@ def fits(cell: str, style: NumberStyle) -> bool:
 
 def is_number(cell: str) -> bool:
     """Whether the cell is a number under either decimal mark."""
-    return fits(cell, POINT) or fits(cell, COMMA)
+    if cell.removeprefix("-").replace(".", "", 1).isdecimal() and cell.isascii():
+        return True
+    return not cell[:1].isalpha() and (fits(cell, POINT) or fits(cell, COMMA))
 
 
 def parse_numbers(cells: pa.Array, style: NumberStyle) -> Floats:
     """The nearest float to each cell: NaN for a word, and infinity where the cell says so."""
-    if style.decimal == "." and len(cells) and fits(cells[0].as_py(), style):
+    if style.decimal == "." and len(cells) and is_number(cells[0].as_py()):
         with suppress(pa.ArrowInvalid):
             return np.array(cells.cast(pa.float64()).to_numpy())
     values = np.full(len(cells), np.nan)

@@ -113,9 +113,10 @@ class Tally:
         words = present & ~numeric
         if words.any():
             gaps = words & is_among(spellings, NUMBER_GAPS)
-            shaped, evidence = find_dates(spellings)
-            dates = words & shaped
-            words &= ~gaps & ~dates
+            words &= ~gaps
+            dates = np.zeros_like(words)
+            dates[words], evidence = find_dates(spellings.filter(words))
+            words &= ~dates
             self.gaps += int(counts[gaps].sum())
             self.dates += int(counts[dates].sum())
             self.words += int(counts[words].sum())

@@ -3,8 +3,6 @@
 import codecs
 from itertools import islice
 
-import chardet
-
 from regsel.data.columns.decide import shorten
 from regsel.data.dataset import Hint
 from regsel.data.errors import RegselError
@@ -13,7 +11,7 @@ from regsel.data.progress import Progress
 
 # A table has too few letters to tell one code page from another, so only the commonest is on offer.
 _CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_CHUNKS_EXAMINED = 128
+_CHUNKS_EXAMINED = 16
 
 
 def as_utf8(
@@ -51,6 +49,8 @@ def as_utf8(
 def _detect(sample: bytes, name: str) -> str:
     if not sample:
         return "utf-8"
+    import chardet
+
     encoding = chardet.detect(sample, max_bytes=len(sample), include_encodings=_CANDIDATES)["encoding"]
     if encoding is None:
         raise RegselError(

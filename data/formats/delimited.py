@@ -5,19 +5,19 @@ import csv
 import re
 from collections.abc import Iterator
 
-from regsel.data.columns.cells import clean, rules_for
-from regsel.data.columns.numbers import COMMA, choose_styles, fits
+from regsel.data.columns.cells import MISSING_MARKS, clean, rules_for
+from regsel.data.columns.numbers import COMMA, choose_styles
 from regsel.data.errors import RegselError
 from regsel.data.formats.decoding import as_utf8
 from regsel.data.formats.dialect import Dialect, find_dialect
-from regsel.data.formats.layout import HEAD_ROWS, Row, find_footer, find_layout
+from regsel.data.formats.layout import HEAD_ROWS, TAIL_ROWS, Row, find_footer, find_layout
 from regsel.data.formats.raw import RawTable, Request
 from regsel.data.formats.store import Spool, Store
-from regsel.data.formats.text_piece import TextFormat, TextPiece
+from regsel.data.formats.text_piece import TextFormat, TextPiece, count_byte
 from regsel.data.progress import Progress
 
-PIECE_BYTES = 4 << 20
-_HEAD_BYTES = 256 << 10
+PIECE_BYTES = 8 << 20
+_HEAD_BYTES = 64 << 10
 _LONGEST_LINE = 64 << 20
 
 
@@ -39,7 +39,10 @@ def open_delimited(store: Store, request: Request, spool: Spool, progress: Progr
     data_line = line_ends[layout.start - 1] if layout.start else 0
     start = begin + sum(map(len, raw_lines[:data_line]))
 
-    tail_lines = _tail_lines(store, start, dialect, options.footer_lines or 0)
+    wanted = options.footer_lines or 0
+    tail_lines = _tail_lines(
+        store, start, _HEAD_BYTES + (wanted + 3) * max(map(len, raw_lines)), dialect, wanted
+    )
     tail = _records([line.decode(errors="replace") for line in tail_lines], dialect, request.name)[0]
     footer, footer_notes = find_footer(tail, head, len(names), request)
     end = store.size - sum(map(len, tail_lines[len(tail_lines) - footer :]))
@@ -53,13 +56,11 @@ def open_delimited(store: Store, request: Request, spool: Spool, progress: Progr
     rules = {name: rules_for(name, options, styles[name]) for name in names}
     commas = sum(style.decimal == "," for style in styles.values())
     decimal = "," if 2 * commas > len(names) else "."
-    plain = frozenset(
-        name
+    plain = {
+        name: next((cell for cell in samples[name] if cell and cell in MISSING_MARKS), "")
         for name, rule in rules.items()
-        if rule.style.decimal == decimal and not rule.as_text
-        and all(cell in rule.marks or (fits(cell, rule.style) and not cell.strip(f"0123456789eE+-{decimal}"))
-                for cell in samples[name][:: max(1, len(head) // 20)])
-    )  # fmt: skip
+        if rule.style.decimal == decimal and not rule.as_text and _are_plain(samples[name], decimal)
+    }
     text_format = TextFormat(
         dialect, rules, plain, decimal, options.pad_rows,
         keep_empty_rows=request.expected is not None,
@@ -68,7 +69,9 @@ def open_delimited(store: Store, request: Request, spool: Spool, progress: Progr
     details = [str(dialect), encoding, *["decimal comma"] * (COMMA in styles.values()), layout.how_read]
     return RawTable(
         names,
-        lambda: (TextPiece(store, *span, text_format) for span in _spans(store, start, end, dialect)),
+        lambda: (
+            TextPiece(store, *span, text_format) for span in _spans(store, start, end, dialect, len(names))
+        ),
         (end - start) * len(head) / max(1, sum(map(len, raw_lines[data_line:]))),
         ", ".join(details),
         (*encoding_notes, *layout.notes, *footer_notes),
@@ -78,6 +81,12 @@ def open_delimited(store: Store, request: Request, spool: Spool, progress: Progr
         small_pieces=True,
         portable=store.path is not None,
     )
+
+
+def _are_plain(cells: list[str], decimal: str) -> bool:
+    """Whether the cells have only the characters of a number, with signs and exponents in their places."""
+    text = " ".join(cell for cell in cells if cell not in MISSING_MARKS)
+    return not re.search(f"[^0-9eE+{decimal} -]|[0-9][+-]|(?<![0-9{decimal}])[eE]", text)
 
 
 def _head_lines(store: Store, begin: int, above: int) -> list[bytes]:
@@ -96,10 +105,12 @@ def _head_lines(store: Store, begin: int, above: int) -> list[bytes]:
         length *= 4
 
 
-def _tail_lines(store: Store, start: int, dialect: Dialect, footer_lines: int) -> list[bytes]:
+def _tail_lines(store: Store, start: int, length: int, dialect: Dialect, footer_lines: int) -> list[bytes]:
     """The last lines, as far back as each is a whole record."""
-    offset = max(start, store.size - _HEAD_BYTES)
-    lines = store.read(offset, _HEAD_BYTES).splitlines(keepends=True)[offset > start :][-200 - footer_lines :]
+    offset = max(start, store.size - length)
+    lines = store.read(offset, length).splitlines(keepends=True)[offset > start :][
+        -TAIL_ROWS - footer_lines :
+    ]
     quote = dialect.quote.encode()
     broken = [i for i, line in enumerate(lines) if line.count(quote) % 2]
     return lines[broken[-1] + 1 :] if broken else lines
@@ -115,9 +126,9 @@ def _records(lines: list[str], dialect: Dialect, name: str) -> tuple[list[Row], 
     return [[clean(cell) for cell in cells] for cells, _ in records], [end for _, end in records]
 
 
-def _spans(store: Store, start: int, end: int, dialect: Dialect) -> Iterator[tuple[int, int]]:
+def _spans(store: Store, start: int, end: int, dialect: Dialect, width: int) -> Iterator[tuple[int, int]]:
     """Stretches of the file that begin and end between records."""
-    length = PIECE_BYTES
+    length = PIECE_BYTES * min(4, 1 + width // 200)  # each piece has a cost for each column
     while start + length < end:
         if cut := _last_record_end(store.read(start, length), dialect.quote.encode()):
             yield start, start + cut
@@ -129,13 +140,17 @@ def _spans(store: Store, start: int, end: int, dialect: Dialect) -> Iterator[tup
 
 
 def _last_record_end(data: bytes, quote: bytes) -> int:
-    newline = b"\n" if b"\n" in data else b"\r"
-    last = cut = data.rfind(newline, 0, -1) + 1
-    inside = quote in data and data.count(quote, 0, cut) % 2
+    def line_start(before: int) -> int:
+        after_newline = data.rfind(b"\n", 0, before) + 1
+        return max(after_newline, data.rfind(b"\r", after_newline, before) + 1)
+
+    cut = line_start(len(data) - 1)
+    last = cut = cut + (data[cut - 1 : cut + 1] == b"\r\n")
+    inside = quote in data and count_byte(data, quote, cut) % 2
     for _ in range(1000):
         if not inside:
             return cut
-        before = data.rfind(newline, 0, max(0, cut - 1)) + 1
+        before = line_start(cut - 1)
         inside ^= data.count(quote, before, cut) % 2
         cut = before
         if not cut:

@@ -39,10 +39,13 @@ class Dialect:
 
 def find_dialect(lines: Sequence[str], stated: str | None) -> Dialect:
     if stated is not None:
-        delimiter = ({name: mark for mark, name in _NAMES.items()} | {"\\t": "\t"}).get(stated, stated)
+        delimiter = (
+            {name: mark for mark, name in _NAMES.items()} | {"\\t": "\t", "none": _NO_DELIMITER}
+        ).get(stated, stated)
         if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
             raise RegselError(
-                f"The delimiter cannot be {stated!r}.", "Give --delimiter one ASCII character, tab or space."
+                f"The delimiter cannot be {stated!r}.",
+                "Give --delimiter one ASCII character, tab, space or none.",
             )
         return Dialect(delimiter)
     lines = [line for line in lines[:200] if line.strip()]
@@ -53,6 +56,8 @@ def find_dialect(lines: Sequence[str], stated: str | None) -> Dialect:
     # With one candidate there is nothing to detect, and the detector takes a tenth of a second to import.
     if len(present) == 1 and all(present[0] in line for line in lines) and '\\"' not in sample:
         return Dialect(present[0])
+    if not present and all(len(line.split()) == 1 for line in lines[1:]) and len(lines) != 1:
+        return Dialect(_NO_DELIMITER)
     import clevercsv
 
     found = clevercsv.Detector().detect(sample, delimiters=list(_NAMES)) if sample else None

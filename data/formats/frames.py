@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from regsel.data.columns.cells import CellRules, clean, from_arrow, rules_for
+from regsel.data.columns.cells import CellRules, clean, from_arrow, is_text, rules_for
 from regsel.data.columns.levels import number_label
 from regsel.data.columns.numbers import choose_styles
 from regsel.data.formats.layout import HEAD_ROWS
@@ -33,7 +33,7 @@ def rules_from_head(arrays: Mapping[str, pa.Array], options: ReadOptions) -> dic
     """The rules for typed columns, of which those that hold text may hold numbers."""
     samples: dict[str, list[str]] = {name: [] for name in arrays}
     for name, array in arrays.items():
-        if pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
+        if is_text(array.type):
             samples[name] = [clean(cell) for cell in array[:HEAD_ROWS].unique().to_pylist() if cell]
     return {name: rules_for(name, options, style) for name, style in choose_styles(samples, options).items()}
 

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import pyreadstat
 
+from regsel.data.columns.cells import rules_for
 from regsel.data.columns.decide import shorten
 from regsel.data.dataset import Hint
 from regsel.data.errors import RegselError
@@ -53,7 +54,8 @@ def open_labelled(store: Store, suffix: str, request: Request) -> RawTable:
     for name, meanings in labels.items():
         if name not in frame or name in request.options.numeric:
             continue
-        codes = sorted(frame[name].dropna().unique())
+        absent = rules_for(name, request.options).codes
+        codes = sorted(code for code in frame[name].dropna().unique() if code not in absent)
         named = [code for code in codes if code in meanings]
         if named and (len(named) == len(codes) or name in request.options.as_text):
             frame[name] = _as_factor(frame[name], codes, meanings)

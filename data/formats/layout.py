@@ -16,6 +16,7 @@ from regsel.data.limits import require_columns
 Row = Sequence[str]
 
 HEAD_ROWS = 1000
+TAIL_ROWS = 100
 _SUMMARY_LABEL = re.compile(
     r"(grand )?(totals?|sum|summe|gesamt|totale|mean|average|合计|合計|итого):?", re.I
 )
@@ -79,15 +80,15 @@ def find_layout(rows: Sequence[Row], request: Request, aligned: bool = False) ->
     """The names and the first data row, from the first rows. `aligned` means that spaces part the cells."""
     skipped = request.options.skip_lines
     rows = [() if i < skipped else row for i, row in enumerate(rows)]
-    if not any(map(any, rows)):
-        where = f" below line {skipped}" if skipped else ""
-        raise RegselError(f"{request.name} is empty{where}.", "Open a file with a header and rows of data.")
-    require_columns(max(map(len, rows)), request.name)
     stated = request.options.header_line
     if stated and not any(map(any, rows[stated - 1 : stated])):
         raise RegselError(
             f"Line {stated} of {request.name} holds no column names.", "Give --header-line another line."
         )
+    if not any(map(any, rows)):
+        where = f" below line {skipped}" if skipped else ""
+        raise RegselError(f"{request.name} is empty{where}.", "Open a file with a header and rows of data.")
+    require_columns(max(map(len, rows)), request.name)
     body = _Body(rows[(stated or 1) - 1 :])
     notes: list[str] = []
     if stated is None:
@@ -172,7 +173,13 @@ def _is_header_of_numbers(row: Row, below: Sequence[Row], body: _Body) -> bool:
         enough = len(whole) >= max(3, len(body.numeric) - 1) or list(cells) == ["0", "1"]
         return enough and len(steps) == 1 and 0 not in steps
 
-    if body.words(row) or (evenly_spaced(row) and not any(map(evenly_spaced, below[:20]))):
+    def years(cells: Row) -> bool:
+        return all(re.fullmatch("(19|20)[0-9][0-9]", cells[j]) for j in body.numeric if j < len(cells))
+
+    unlike_the_rest = (
+        test(row) and not any(map(test, filter(any, below[:20]))) for test in (evenly_spaced, years)
+    )
+    if body.words(row) or any(unlike_the_rest):
         return True
     columns = {j: [r[j] for r in below if j < len(r)] for j in range(len(row)) if j not in body.numeric}
     factors = {j: cells for j, cells in columns.items() if any(cells) and len(set(cells)) * 5 <= len(cells)}
@@ -205,6 +212,11 @@ def _layout_notes(rows: Sequence[Row], body: _Body, header: int | None, start: i
 
 def _require_row_names(data: Sequence[Row], name: str, line: int, width: int) -> None:
     """R leaves its row names without a heading. Any other header that is one name short is a mistake."""
+    if width == 2:
+        raise RegselError(
+            f"The header on line {line} of {name} has 1 name, but the rows have 2 cells.",
+            "For one column with decimal commas, give --delimiter none; for no header, --header-line 0.",
+        )
     firsts = [row[0] for row in data if len(row) == width]
     if len(set(firsts)) < len(firsts) or any("." in cell and is_number(cell) for cell in firsts[:2]):
         raise RegselError(

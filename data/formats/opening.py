@@ -1,6 +1,5 @@
 """Choosing the reader for a file. Each is imported only when its format turns up."""
 
-import difflib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +9,7 @@ from pathlib import Path
 from regsel.data.errors import RegselError
 from regsel.data.formats.raw import RawTable, Request
 from regsel.data.formats.store import Spool, Store, open_store, standard_input, unpack
-from regsel.data.progress import Progress
+from regsel.data.progress import Progress, Update
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _LABELLED = (".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt")
@@ -33,6 +32,7 @@ _OTHER_SIGNATURES = (b"%PDF", b"<?xml", b"<!doctype", b"<html", b'{"', b"[{", b"
 
 def open_table(file: str, request: Request, progress: Progress) -> RawTable:
     spool = Spool()
+    progress.report(Update(f"Opening {request.name}"))
 
     def open_file(path: Path, request: Request) -> RawTable:
         progress.check()
@@ -98,6 +98,8 @@ def _file_errors(file: str, path: Path) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
+        import difflib
+
         remedy = "Give the path of a file on this machine."
         with suppress(OSError):
             if close := difflib.get_close_matches(path.name, os.listdir(path.parent), 1, 0.75):

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -10,7 +11,7 @@ from regsel.data.columns.numbers import choose_styles, is_number
 from regsel.data.dataset import Hint
 from regsel.data.errors import RegselError
 from regsel.data.formats.frames import ArrayPiece, cell_text
-from regsel.data.formats.layout import HEAD_ROWS, Row, find_footer, find_layout
+from regsel.data.formats.layout import HEAD_ROWS, TAIL_ROWS, Row, find_footer, find_layout
 from regsel.data.formats.raw import RawTable, Request
 from regsel.data.formats.store import Store
 from regsel.data.limits import require_memory
@@ -31,7 +32,8 @@ def _worksheets(book: CalamineWorkbook) -> tuple[str, ...]:
 
 def _unreadable(name: str, error: CalamineError) -> RegselError:
     return RegselError(
-        f"{name} cannot be read as a workbook: {error}.", "Save it again as .xlsx or CSV, without a password."
+        f"{name} cannot be read as a workbook: {error}.",
+        "Save the table alone as .xlsx or CSV, without a password.",
     )
 
 
@@ -62,7 +64,7 @@ def open_workbook(store: Store, request: Request) -> RawTable:
     head = _as_text(rows[: HEAD_ROWS + options.lines_above])
     layout = find_layout(head, request)
     names, rows = layout.names, rows[layout.start :]
-    tail = _as_text(rows[-200 - (options.footer_lines or 0) :])
+    tail = _as_text(rows[-TAIL_ROWS - (options.footer_lines or 0) :])
     footer, footer_notes = find_footer(tail, head[layout.start :], len(names), request)
     rows = rows[: len(rows) - footer]
 
@@ -95,14 +97,15 @@ def _choose_sheet(
     book: CalamineWorkbook, names: tuple[str, ...], request: Request
 ) -> tuple[CalamineSheet, list[Hint]]:
     """The sheet that the user named or numbered, or else the first that holds a table."""
+    read = partial(book.get_sheet_by_name, load_merged_cells=False)
     if (wanted := request.options.sheet) is not None:
         known = {str(number): name for number, name in enumerate(names, 1)} | {name: name for name in names}
         if wanted not in known:
             raise RegselError(
                 f"{request.name} has no sheet named {wanted}.", f"Give --sheet one of: {', '.join(names)}."
             )
-        return book.get_sheet_by_name(known[wanted]), []
-    filled = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+        return read(known[wanted]), []
+    filled = [sheet for sheet in map(read, names) if sheet.height]
     if not filled:
         raise RegselError(f"{request.name} is empty.", "Open a workbook with a header and rows of data.")
     chosen = next(filter(_holds_a_table, filled), None) or max(filled, key=lambda s: s.height * s.width)
