@@ -59,12 +59,16 @@ def chooses_by_cv(settings: SearchSettings) -> bool:
     return criterion_of(settings) in ("cv", "cv-1se") and not _has_fixed_penalty(settings)
 
 
+def _require_test_rows(design: Design, settings: SearchSettings) -> None:
+    if settings.criterion == "test_rmse" and design.test is None:
+        raise RegselError("There are no test rows to choose by.", "Set a test set, or use another criterion.")
+
+
 def run_search(design: Design, plan: Plan, job: Job | None = None, earlier: Run | None = None) -> Run:
     """Search, or go on with an earlier run that was stopped. A stop keeps whatever path there is."""
     job = job or Job()
     start = time.perf_counter() - (earlier.seconds if earlier else 0.0)
-    if criterion_of(plan.search) == "test_rmse" and design.test is None:
-        raise RegselError("There are no test rows to choose by.", "Set a test set, or use another criterion.")
+    _require_test_rows(design, plan.search)
     folds = Folds(design, plan, job) if plan.cv != CvSettings() or chooses_by_cv(plan.search) else None
     design.summarise(job)
     if earlier is not None and earlier.path.resume is not None:
@@ -123,6 +127,7 @@ def _choose(path: ModelPath, settings: SearchSettings, scores: Scores) -> tuple[
 
 def select_model(design: Design, plan: Plan, job: Job) -> Model:
     """The whole procedure, tuning included, and nothing more: for folds, resamples and simulations."""
+    _require_test_rows(design, plan.search)
     folds = Folds(design, plan, job) if chooses_by_cv(plan.search) else None
     path = METHODS[plan.search.method](design, plan, job)
     return choose_model(path, plan, None if folds is None else folds.of_path(path), job)

@@ -16,7 +16,7 @@ from regsel.data.arrays import Floats, Ints, Mask
 from regsel.data.progress import Progress, Update
 
 # Generous enough for values that were written to a file with 15 digits.
-_ROUNDING = 8 * np.finfo(np.float64).eps
+ROUNDING = 8 * np.finfo(np.float64).eps
 
 
 class Summary(NamedTuple):
@@ -101,9 +101,10 @@ class Design:
         return Design(self.plan, rows, self.account, None, summary)
 
     def resample(self, index: Ints) -> "Design":
-        """The rows at `index`, which is sorted and may repeat them."""
+        """The rows at `index`, which is sorted and may repeat them. The test rows stay as they are."""
         rows = self.rows.take(index)
-        return self.on_rows(rows, None if rows.source.whole is None else Summary.of(rows.gathered()))
+        summary = None if rows.source.whole is None else Summary.of(rows.gathered())
+        return Design(self.plan, rows, self.account, self.test, summary)
 
     def with_candidates(self, candidates: Candidates) -> "Design":
         """The same rows with other terms of the same variables."""
@@ -116,7 +117,7 @@ class Design:
         columns, lowers, amounts = self.candidates.shift_links
         norms = np.sqrt(np.einsum("ij,ij->j", factor, factor))
         # The size of the numbers before they were shifted sets their rounding error.
-        errors = _ROUNDING * (norms + np.bincount(columns, amounts * norms[lowers], len(norms)))[1:]
+        errors = ROUNDING * (norms + np.bincount(columns, amounts * norms[lowers], len(norms)))[1:]
         centred = factor[int(self.intercept) :, 1:].T
         lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
         varies = lengths > errors + 1e-13 * norms[1:]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from regsel.analysis.design.encoding import encode, numbers
+from regsel.analysis.design.encoding import encode, level_codes, numbers
 from regsel.analysis.design.terms import INTERCEPT, Candidates
 from regsel.data.arrays import Floats, Ints, Mask
 from regsel.data.dataset import Dataset
@@ -62,6 +62,14 @@ class RowSource:
         if not self.dataset.in_memory or self.count * (len(self.candidates.columns) + 2) > _KEPT_CELLS:
             return None
         return self.encoded(next(self.frames(self.names)))
+
+    def levels_in(self, frame: pd.DataFrame) -> Ints:
+        return np.array([level_codes(variable, frame) for variable in self.candidates.factors])
+
+    @cached_property
+    def whole_levels(self) -> Ints:
+        """The level codes of a table in memory."""
+        return self.levels_in(self.dataset.frame)[:, self.used]
 
     @property
     def names(self) -> list[str]:
@@ -145,6 +153,14 @@ class Rows:
         for frame in self.source.frames(names):
             yield frame if self.index is None else frame[list(names)].iloc[self._within(start, len(frame))]
             start += len(frame)
+
+    def level_blocks(self) -> Iterator[Ints]:
+        """The rows' levels, block by block, as (factors, rows). There must be a factor."""
+        source = self.source
+        if source.dataset.in_memory:
+            return iter([source.whole_levels if self.index is None else source.whole_levels[:, self.index]])
+        names = dict.fromkeys(variable.sources[0] for variable in source.candidates.factors)
+        return map(source.levels_in, self.frames(list(names)))
 
     def frame(self, names: Sequence[str]) -> pd.DataFrame:
         names = list(dict.fromkeys(names))

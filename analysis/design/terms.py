@@ -73,6 +73,10 @@ class Candidates:
         return tuple(dict.fromkeys(name for variable in self.variables for name in variable.sources))
 
     @cached_property
+    def factors(self) -> tuple[Variable, ...]:
+        return tuple(variable for variable in self.variables if variable.kind == "factor")
+
+    @cached_property
     def column_index(self) -> dict[Parts, int]:
         """A column's place among [1, columns]."""
         return {(): 0} | {column.parts: j for j, column in enumerate(self.columns, 1)}

@@ -1,56 +1,30 @@
 """Cross-validation of any method, with the search redone inside each fold."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
 from regsel.analysis.design.design import Design
-from regsel.analysis.design.folds import Fold, make_folds
+from regsel.analysis.design.folds import NEVER_HELD, Fold, in_pieces, make_folds, unseen_rows
 from regsel.analysis.job import Job
 from regsel.analysis.methods.registry import METHODS
 from regsel.analysis.path import ModelPath
 from regsel.analysis.plan import Plan
-from regsel.analysis.validation.schemes import assign_folds
-from regsel.data.arrays import Floats, Ints
+from regsel.analysis.validation.errors import CvErrors, within_one_se
+from regsel.analysis.validation.schemes import Scheme
+from regsel.data.arrays import Floats, Ints, Mask
+from regsel.data.errors import RegselError, Stopped
 from regsel.data.progress import Update
+
+__all__ = ["CvErrors", "Folds", "scored_assignment", "within_one_se"]
 
 S = TypeVar("S")
 
-
-@dataclass(frozen=True, eq=False)
-class CvErrors:
-    """Held-out errors of several models on shared folds. Rows are the folds of all repeats."""
-
-    squares: Floats  # (folds, models): weighted sums of squared errors
-    weights: Floats  # (folds,): of the rows scored
-    repeat: Ints  # (folds,)
-    pooled: bool
-    unseen: int  # rows not scored, as their fold's training rows lack one of their levels
-
-    def _rmse(self, folds: slice | np.ndarray) -> Floats:
-        squares, weights = self.squares[folds], self.weights[folds]
-        if self.pooled:
-            return np.asarray(np.sqrt(squares.sum(axis=0) / weights.sum()))
-        return np.asarray(np.sqrt(squares / weights[:, None]).mean(axis=0))
-
-    @cached_property
-    def rmse(self) -> Floats:
-        return self._rmse(slice(None))
-
-    @property
-    def by_repeat(self) -> Floats:
-        return np.array([self._rmse(self.repeat == r) for r in np.unique(self.repeat)])
-
-    @cached_property
-    def se(self) -> Floats:
-        mse = self.squares / self.weights[:, None]
-        folds = len(mse) / len(np.unique(self.repeat))
-        if self.pooled:
-            return np.asarray(mse.std(axis=0, ddof=1) / np.sqrt(folds) / (2 * self.rmse))
-        return np.asarray(np.sqrt(mse).std(axis=0, ddof=1) / np.sqrt(folds))
+Split = list[Fold]  # with the same training rows: one fold, or the pieces of a single train/test split
+Outcome = tuple[list[Floats], bool]  # squared errors for each fold of a split; whether time ran out
 
 
 class Folds:
@@ -58,50 +32,102 @@ class Folds:
 
     def __init__(self, design: Design, plan: Plan, job: Job) -> None:
         self.design, self.plan, self.job = design, plan, job
-        assignment = assign_folds(design, plan.cv, plan.seed)
-        self.count = (int(assignment.max()) + 1) * plan.cv.repeats
-        self._first = make_folds(design, assignment, job)
+        self.scheme = Scheme(design, plan.cv)
+        self.count = self.scheme.folds * self.scheme.repeats
+        self._unseen = np.zeros(design.n, np.bool_)
+        self._first: Iterator[Split] | None = self._splits(0)
 
     def errors(self, task: Callable[[S, Fold, Job], Floats], shared: S, message: str) -> CvErrors:
-        """Run `task`, which gives each model's `Fold.squared_errors`, on every fold. Call it once."""
-        facts: list[tuple[float, int, int]] = []
+        """Run `task`, which gives each model's `Fold.squared_errors`, on every fold.
 
-        def folds() -> Iterator[Fold]:
-            for repeat in range(self.plan.cv.repeats):
-                made = self._first
-                if repeat:
-                    made = make_folds(
-                        self.design, assign_folds(self.design, self.plan.cv, self.plan.seed, repeat)
-                    )
-                for fold in made:
-                    if fold.held.n:
-                        facts.append((fold.held.total_weight, repeat, fold.unseen))
-                        yield fold
-
-        squares = []
-        for done, result in enumerate(self.job.map(task, shared, folds()), 1):
-            self.job.check()
-            self.job.report(Update(f"{message}: fold {done} of {self.count}", done / self.count))
-            squares.append(result)
-        weights, repeats, unseen = map(np.array, zip(*facts, strict=True))
-        return CvErrors(
-            np.array(squares), weights, repeats, self.plan.cv.cv_average == "pooled", int(unseen.sum())
-        )
+        A stop keeps the repeats that are complete, and raises `Stopped` if there are too few.
+        """
+        return self._collect(_on_each_fold, (task, shared), message)
 
     def of_path(self, path: ModelPath) -> CvErrors:
+        """The errors of the path's models, each standing for the model in its place on a fold's own path."""
         plan = replace(self.plan, search=path.fold_settings or self.plan.search)
-        return self.errors(_search_in_fold, (plan, path), "Cross-validating")
+        return self._collect(_search_in_split, (plan, path), "Cross-validating")
+
+    def _splits(self, repeat: int) -> Iterator[Split]:
+        assignment, unseen = scored_assignment(self.scheme, self.plan.seed, repeat)
+        self._unseen |= unseen
+        folds = make_folds(self.design, assignment, self.job, unseen)
+        if self.count > 1:
+            return ([fold] for fold in folds if fold.held.n)
+        pieces = self.scheme.pieces(np.where(unseen, NEVER_HELD, assignment))
+        return iter([in_pieces(self.design, next(folds), pieces, self.job)])
+
+    def _collect(self, task: Callable[[S, Split, Job], Outcome], shared: S, message: str) -> CvErrors:
+        job, share = self.job, self.plan.cv.holdout
+        weights: list[float] = []
+        repeats: list[int] = []
+        ends: list[int] = []  # the number of folds up to the end of each repeat
+
+        def splits() -> Iterator[Split]:
+            first, self._first = self._first, None
+            for repeat in range(self.scheme.repeats):
+                for split in first if first and not repeat else self._splits(repeat):
+                    job.check()
+                    weights.extend(fold.held.total_weight for fold in split)
+                    repeats.extend([repeat] * len(split))
+                    yield split
+                ends.append(len(weights))
+
+        squares: list[Floats] = []
+        unproved, stopped, start = 0, False, time.monotonic()
+        job.report(Update(f"{message}: fold 1 of {self.count:,}", 0.0))
+        try:
+            for done, (errors, timed_out) in enumerate(job.map(task, shared, splits()), 1):
+                job.check()
+                squares += errors
+                unproved += timed_out
+                if job.due:
+                    left = (time.monotonic() - start) * (self.count - done) / done
+                    job.report(Update(f"{message}: fold {done:,} of {self.count:,}", done / self.count, left))
+        except Stopped:
+            stopped = True
+            del squares[max((end for end in ends if end <= len(squares)), default=0) :]
+            if len(squares) < 2:
+                raise
+        kept = len(squares)
+        return CvErrors(
+            np.array(squares),
+            np.array(weights[:kept]),
+            np.array(repeats[:kept]),
+            pooled=self.plan.cv.cv_average == "pooled" or self.count == 1,
+            unseen=int(self._unseen.sum()),
+            scheme=self.scheme.description,
+            overlap=share / (1 - share) if share and self.count > 1 else 0.0,
+            unproved=unproved,
+            stopped=stopped,
+        )
 
 
-def _search_in_fold(shared: tuple[Plan, ModelPath], fold: Fold, job: Job) -> Floats:
+def scored_assignment(scheme: Scheme, seed: int, repeat: int) -> tuple[Ints, Mask]:
+    """Each row's fold, and the held-out rows that cannot be scored. Refuses folds that score no row."""
+    design = scheme.design
+    assignment = scheme.assign(seed, repeat)
+    unseen = unseen_rows(design, assignment)
+    if (unseen | (assignment == NEVER_HELD)).all():
+        factor = max(design.candidates.factors, key=lambda variable: len(variable.levels))
+        raise RegselError(
+            "Every held-out row has a level that its training rows lack, so none can be predicted.",
+            f"Drop the factors whose levels follow the folds (such as '{factor.label}'), or use other folds.",
+        )
+    return assignment, unseen
+
+
+def _on_each_fold(shared: tuple[Callable[[S, Fold, Job], Floats], S], split: Split, job: Job) -> Outcome:
+    task, argument = shared
+    return [task(argument, fold, job) for fold in split], False
+
+
+def _search_in_split(shared: tuple[Plan, ModelPath], split: Split, job: Job) -> Outcome:
     plan, path = shared
     if path.fold_errors is not None:
-        return path.fold_errors(fold, job)
-    return fold.squared_errors(path.counterparts(METHODS[plan.search.method](fold.train, plan, job)))
-
-
-def within_one_se(rmse: Floats, se: Floats, complexity: Sequence[float]) -> int:
-    """The simplest model whose error is within one standard error of the lowest."""
-    best = int(np.nanargmin(rmse))
-    close = np.flatnonzero(rmse <= rmse[best] + np.nan_to_num(se[best])).tolist()
-    return int(min(close, key=lambda i: complexity[i]))
+        return [path.fold_errors(fold, job) for fold in split], False
+    found = METHODS[plan.search.method](split[0].train, plan, job)
+    job.check()
+    models = path.counterparts(found)
+    return [fold.squared_errors(models) for fold in split], found.stopped
