@@ -1,0 +1,224 @@
+"""Forward search by degree: add the product that lowers the CV error most, one total degree at a time."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from regsel.analysis.design.design import Design
+from regsel.analysis.design.terms import Parts
+from regsel.analysis.job import Job
+from regsel.analysis.linalg.factor import merge
+from regsel.analysis.model import fit_members
+from regsel.analysis.output.blocks import Chart, Heading, Section, Series, Table
+from regsel.analysis.path import ModelPath
+from regsel.analysis.plan import Plan
+from regsel.analysis.validation.cross import scored_assignment
+from regsel.analysis.validation.products import Products, sub_products, term_index
+from regsel.analysis.validation.schemes import Scheme
+from regsel.analysis.validation.steering import Steering, steering_cells
+from regsel.data.arrays import Floats
+from regsel.data.errors import RegselError, Stopped
+from regsel.data.limits import require_memory
+from regsel.data.progress import Update
+
+MAX_CELLS = 60_000_000  # over all folds; a degree above 2 that needs more is not tried
+_TIE = 1e-10  # errors that differ by a smaller share are equal
+_EXACT = 1e-9  # a CV error below this share of the intercept's own is rounding error
+
+
+class Step(NamedTuple):
+    products: tuple[Parts, ...]
+    degree: int
+    error: float  # the CV RMSE that steered the search
+
+
+def forward_by_degree(design: Design, plan: Plan, job: Job) -> ModelPath:
+    """Position 0 is the intercept-only or forced-only model, 1 has all main effects, and so on by step."""
+    search = DegreeSearch(design, plan, job)
+    try:
+        ending = search.run()
+    except Stopped:
+        if not search.steps:
+            raise
+        return search.path(tuple(search.steps), search.pool, "stopped", stopped=True)
+    return search.path(tuple(search.steps), search.pool, ending)
+
+
+class DegreeSearch:
+    def __init__(self, design: Design, plan: Plan, job: Job) -> None:
+        self.design, self.plan, self.job = design, plan, job
+        self.products = Products(design, plan.search.max_power)
+        self.scheme = Scheme(design, plan.cv)
+        self.repeats = [scored_assignment(self.scheme, plan.seed, r) for r in range(self.scheme.repeats)]
+        self.fewest_rows = design.n - max(int(np.bincount(folds + 1)[1:].max()) for folds, _ in self.repeats)
+        self.steps: list[Step] = []
+        self.tried = 0  # candidates cross-validated
+        self.pool = design  # with every candidate of the latest degree
+        self._exact_error = 0.0
+
+    def run(self) -> str:
+        """Fill `steps`, and say why there are no more."""
+        for degree in itertools.count(2):
+            width = self._width(degree)
+            cells = steering_cells(self.design.n, width, self.scheme.folds, self.scheme.repeats)
+            if degree == 2:
+                remedy = "Drop some predictors, or use fewer folds or repeats."
+                require_memory(12 * cells, f"cross-validating {width:,} columns of degree 2", remedy)
+            elif cells > MAX_CELLS:
+                return f"degree {degree} was not tried, as its {width:,} columns are too many"
+            try:
+                added = self._search(degree)
+            except RegselError as refusal:  # a product overflows, or a design cannot hold them all
+                if degree == 2:
+                    raise
+                return f"degree {degree} was not tried: {refusal.cause.removesuffix('.')}"
+            if self.steps[-1].error <= self._exact_error:
+                return "the fit is exact"
+            if not added:
+                break
+        return f"degree {degree} adds nothing"
+
+    def _pool_degrees(self, degree: int) -> range:
+        return range(1 if self.plan.search.sub_products else degree, degree + 1)
+
+    def _width(self, degree: int) -> int:
+        in_model = sum(len(step.products) for step in self.steps) or len(self.products.variables)
+        return 2 + in_model + sum(map(self.products.columns_of_degree, self._pool_degrees(degree)))
+
+    def _search(self, degree: int) -> int:
+        """Take every step of this degree, and count them."""
+        self._report(degree)
+        products = self.products
+        model = [parts for step in self.steps for parts in step.products]
+        model = model or list(dict.fromkeys([*products.forced, *products.of_degree(1)]))
+        offered = [parts for d in self._pool_degrees(degree) for parts in products.of_degree(d)]
+        pool = self.design.with_candidates(products.candidates(list(dict.fromkeys([*model, *offered]))))
+        term = term_index(pool.candidates)
+        product = list(term)
+        with_lower = sub_products if self.plan.search.sub_products else lambda parts: []
+        groups = [
+            [term[part] for part in (*with_lower(parts), parts) if part in term]
+            for parts in offered
+            if sum(power for _, power in parts) == degree
+        ]
+        steering = Steering(pool, self.repeats, groups, self.plan.cv.cv_average == "pooled", self.job)
+        if self.steps:
+            steering.add([term[parts] for parts in model])
+        else:
+            self._start(steering, model, term)
+        self.pool = pool
+
+        before, error = len(self.steps), steering.error()
+        waiting = np.arange(len(groups))
+        while len(waiting) and error > self._exact_error:
+            self._report(degree)
+            errors = steering.errors(waiting)
+            self.tried += len(waiting)
+            best = self._best(steering, [groups[g] for g in waiting], errors, error)
+            if best is None:
+                break
+            added, error = steering.add(groups[waiting[best]]), float(errors[best])
+            self.steps.append(Step(tuple(product[t] for t in added), degree, error))
+            waiting = np.delete(waiting, best)
+        return len(self.steps) - before
+
+    def _start(self, steering: Steering, model: list[Parts], term: dict[Parts, int]) -> None:
+        null_error, forced = steering.error(), self.products.forced
+        steering.add([term[parts] for parts in forced])
+        first = Step(tuple(forced), 0, steering.error())
+        kept = set(steering.add([term[parts] for parts in model[len(forced) :]]))
+        if steering.rank >= self.fewest_rows and self.design.rows.selection is None:
+            raise RegselError(
+                f"The main effects leave no residual degrees of freedom in a fold of {self.fewest_rows} rows.",
+                "Drop some predictors, or use forward selection or the lasso.",
+            )
+        self._exact_error = _EXACT * null_error
+        self.steps = [first, Step(tuple(p for p in model if term[p] in kept), 1, steering.error())]
+
+    def _best(
+        self, steering: Steering, groups: list[list[int]], errors: Floats, current: float
+    ) -> int | None:
+        """The first of the groups that lower the error most, are not aliased, and leave rows to spare."""
+        errors = np.where(errors < current * (1 - _TIE), errors, np.inf)
+        while np.isfinite(lowest := errors.min()):
+            self.job.check()
+            best = int(np.argmax(errors <= max(lowest * (1 + _TIE), self._exact_error)))
+            ranks = steering.ranks_added(groups[best])
+            if ranks[-1] and steering.rank + sum(ranks) < self.fewest_rows:
+                return best
+            errors[best] = np.inf
+        return None
+
+    def _report(self, degree: int) -> None:
+        if not self.job.due:
+            return
+        if not self.steps:
+            self.job.report(Update("Fitting the main effects"))
+            return
+        steps = tuple(self.steps)
+        message = (
+            f"Degree {degree}, step {len(steps) - 1}: added {self._added(steps[-1])}; "
+            f"CV RMSE {steps[-1].error:.5g} (optimistic)"
+        )
+        so_far = partial(self.path, steps, self.pool, f"searching degree {degree}", stopped=True)
+        self.job.report(Update(message, partial=so_far))
+
+    def _added(self, step: Step) -> str:
+        if step.degree == 1:
+            return "main effects"
+        return " + ".join(map(self.products.label, step.products)) or "none"
+
+    def path(self, steps: Sequence[Step], pool: Design, ending: str, stopped: bool = False) -> ModelPath:
+        candidates = self.products.candidates([parts for step in steps for parts in step.products])
+        design = self.design.with_candidates(candidates)
+        known = pool.candidates.column_index
+        if (
+            pool.known_summary is not None
+            and pool.rows.source.whole is None
+            and all(column.parts in known for column in candidates.columns)
+        ):  # spare a pass over rows that are not at hand, by keeping the pool's unshifted columns
+            design = _columns_of(pool, design)
+        term = term_index(candidates)
+        members = np.array([candidates.mask(term[parts] for parts in step.products) for step in steps])
+        models = fit_members(design, np.logical_or.accumulate(members), positions=range(len(steps)))
+        rows = [
+            (number, self._added(step), step.degree or None, model.size, step.error)
+            for number, (step, model) in enumerate(zip(steps, models, strict=True))
+        ]
+        count = len(steps) - 2
+        summary = f"{count} {'step' if count == 1 else 'steps'} after the main effects; {ending}"
+        details = partial(_sections, rows, self.scheme.description, f"{summary}. {self.tried:,} tries.")
+        return ModelPath(models, summary, "step", stopped=stopped, final=len(steps) - 1, details=details)
+
+
+def _columns_of(pool: Design, wanted: Design) -> Design:
+    """The design of `wanted`, from the factor of a pool that has all its columns."""
+    candidates = replace(wanted.candidates, variables=pool.candidates.variables)
+    places = [0, *(pool.candidates.column_index[column.parts] for column in candidates.columns), -1]
+    design = wanted.with_candidates(candidates)
+    design.known_summary = pool.summarise()._replace(factor=merge(pool.factor[:, places]))
+    return design
+
+
+def _sections(
+    rows: Sequence[tuple[int, str, int | None, int, float]], scheme: str, summary: str
+) -> tuple[Section, ...]:
+    headings = (
+        Heading("Step", "step"),
+        Heading("Added", "added"),
+        Heading("Degree", "degree"),
+        Heading("Size", "size"),
+        Heading("CV RMSE (optimistic)", "steering_cv_rmse", ".6g"),
+    )
+    notes = (
+        summary,
+        f"This error ({scheme}) chose the steps, so it is optimistic. For an honest one, redo the search "
+        "inside each fold: compare the model, or set the folds.",
+    )
+    curve = Series([row[0] for row in rows[1:]], [row[-1] for row in rows[1:]])
+    chart = Chart("CV RMSE that steered the search (optimistic)", [curve], "Step", "CV RMSE")
+    return (Section("Steps", [Table("Steps by degree", headings, rows, notes), chart]),)
