@@ -32,20 +32,20 @@ class Independent:
 def independent_columns(columns: Floats, tolerance: Floats, progress: Progress) -> Independent:
     """Of aliased columns the first stay, as in `linalg.rank`. Only those with a tolerance are candidates.
 
-    `columns` is (m, p), zero below its first subdiagonal. Column j of a factor's inverse is (-w, 1) divided
-    by the residual's length, so the rule calls j aliased when that column times the tolerances has a length
-    of 1 or more.
+    Column j of a factor's inverse is (-w, 1) divided by the residual's length, so the rule calls j aliased
+    when that column times the tolerances has a length of 1 or more.
     """
     coordinates = np.array(columns, order="F")
     height, count = len(coordinates), len(tolerance)
     inverse = np.zeros((min(height, count),) * 2)
+    triangular = not np.tril(columns, -2).any()  # then each block has few rows that are not zero
     kept: list[int] = []
     for start in range(0, count, _BLOCK):
         rank, stop = len(kept), min(start + _BLOCK, count)
         if rank == height:
             break
         progress.report(Update("Looking for dependencies", (start / count) ** 3))
-        active = coordinates[rank : stop + 1]
+        active = coordinates[rank : stop + 1 if triangular else height]
         weights = inverse[:rank, :rank] @ coordinates[:rank, start:stop]
         waiting = np.arange(start, stop)
         while len(trial := waiting[: len(active)]):

@@ -19,6 +19,10 @@ class AssumptionTest:
     df: int | None = None
     note: str = ""  # why there is no result, or what the result rests on
 
+    @property
+    def key(self) -> str:
+        return self.name.lower().replace("-", "_")
+
 
 def assumption_tests(residuals: Residuals) -> tuple[AssumptionTest, ...]:
     """Breusch-Pagan, Shapiro-Wilk and Durbin-Watson, in that order."""

@@ -10,6 +10,7 @@ from regsel.analysis.design.design import Design
 from regsel.analysis.linalg.rank import least_squares
 from regsel.analysis.model import Model
 from regsel.analysis.scores import whitener
+from regsel.analysis.shrinkage.explanations import NO_INFERENCE
 from regsel.data.arrays import Floats
 from regsel.data.errors import RegselError
 from regsel.data.progress import Progress
@@ -53,10 +54,7 @@ def t_quantile(level: float, df: float) -> float:
 def why_no_errors(model: Model) -> str:
     """The reason that the model has no standard errors, or nothing."""
     if not model.is_least_squares:
-        return (
-            "Shrinkage biases coefficients on purpose, so the standard errors, intervals and p-values of "
-            "least squares do not apply. The bootstrap shows how much they vary."
-        )
+        return NO_INFERENCE
     if model.residual_df < 1:
         return "There are as many coefficients as rows, so nothing is left to estimate their errors from."
     return ""

@@ -7,6 +7,7 @@ import pandas as pd
 
 from regsel.analysis.design.encoding import categories, encode, numbers, variable_values
 from regsel.analysis.design.roles import require_known
+from regsel.analysis.design.terms import MISSING_LEVEL
 from regsel.analysis.inference.coefficients import t_quantile, why_no_errors
 from regsel.analysis.model import Model
 from regsel.analysis.scores import whitener
@@ -64,7 +65,7 @@ def fitted_curve(model: Model, predictor: str, job: Progress | None = None, leve
     if predictor in factors:
         codes, labels = categories(frame[predictor])
         present, firsts, places = np.unique(codes, return_index=True, return_inverse=True)
-        levels = tuple(labels[code] if code >= 0 else "(missing)" for code in present)
+        levels = tuple(labels[code] if code >= 0 else MISSING_LEVEL for code in present)
         x, grid, along = places + 1.0, np.arange(len(levels)) + 1.0, typical.iloc[firsts]
     else:
         x = numbers(frame, predictor)
@@ -73,15 +74,15 @@ def fitted_curve(model: Model, predictor: str, job: Progress | None = None, leve
         along[predictor] = grid
 
     def columns(rows: pd.DataFrame) -> Floats:
-        return encode(candidates, rows, response=False)[:, model.in_use]
+        return encode(candidates, rows, response=False)
 
-    solution, on_grid = model.solution[model.in_use], columns(along)
+    solution, on_grid = model.solution, columns(along)
     with np.errstate(invalid="ignore"):  # a transformation may be undefined between or beside the rows
         y = variable_values(candidates.response, frame) + (columns(typical) - columns(frame)) @ solution
         fitted = on_grid @ solution + candidates.response.shift
         margin = np.full(len(grid), np.nan)
         if not why_no_errors(model):
-            spread = model.sigma * np.linalg.norm(on_grid @ whitener(model), axis=1)
+            spread = model.sigma * np.linalg.norm(on_grid[:, model.in_use] @ whitener(model), axis=1)
             margin = t_quantile(level, model.residual_df) * spread
     return Curve(predictor, levels, x, y, grid, fitted, margin, len(choices) > 1)
 

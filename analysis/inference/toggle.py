@@ -30,12 +30,11 @@ def toggle_term(model: Model, term: int | str) -> Model:
             f"Least squares on those terms leaves no residual degrees of freedom in {design.n:,} rows.",
             "Start from a smaller model.",
         )
-    if not model.members[index]:
-        if toggled.size == fit_terms(design, set(terms) - {index}).size:
-            raise RegselError(
-                f"{label} adds nothing: it is a combination of terms that are in the model.",
-                "Remove one of those first; Collinearity names them.",
-            )
+    if not model.members[index] and toggled.size == fit_terms(design, set(terms) - {index}).size:
+        raise RegselError(
+            f"{label} adds nothing: it is a combination of terms that are in the model.",
+            "Remove one of those first; Collinearity names them.",
+        )
     return replace(toggled, selected=model.selected or len(terms) < len(design.terms))
 
 
@@ -59,7 +58,10 @@ def criteria_moved(before: Model, after: Model, job: Progress | None = None) -> 
     if not before.is_least_squares and after.is_least_squares:
         changes.append("The new model is fitted by least squares, without shrinkage.")
     headings = [
-        Heading("Criterion", "criterion"), Heading("Before", "before", ".6g"), Heading("After", "after", ".6g"),
-        Heading("Change", "change", "+.4g"), Heading("Now", "verdict"),
-    ]  # fmt: skip
+        Heading("Criterion", "criterion"),
+        Heading("Before", "before", ".6g"),
+        Heading("After", "after", ".6g"),
+        Heading("Change", "change", "+.4g"),
+        Heading("Now", "verdict"),
+    ]
     return Table("How the criteria moved", headings, rows, [" ".join(changes)] if changes else [])

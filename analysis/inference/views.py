@@ -120,8 +120,8 @@ def _p_heading(model: Model) -> Heading:
 def _selection_note(model: Model, refitted: bool = False) -> str:
     if not model.selected:
         return ""
-    note = "* The terms were selected on these rows, so p-values are too small and intervals too narrow."
-    return f"{note} Those of the refit on test rows are not." if refitted else note
+    note = "p*: the terms were selected on these rows, so p-values are too small and intervals too narrow."
+    return f"{note} The refit on the test rows, beside them, is free of this." if refitted else note
 
 
 def coefficient_table(model: Model, level: float = 0.95, job: Progress | None = None) -> Table:
@@ -141,7 +141,7 @@ def coefficient_table(model: Model, level: float = 0.95, job: Progress | None = 
     else:  # the standardised values are beside the robust errors too
         again = coefficients(refit)
         for heading, values in (
-            (Heading("Test refit", "test_estimate"), again.estimates),
+            (Heading("On test", "test_estimate", ".4g"), again.estimates),
             (Heading("Test p", "test_p", "p"), again.p),
         ):
             found = dict(zip(again.names, values.tolist(), strict=True))

@@ -1,0 +1,13 @@
+"""A model that takes part in a comparison."""
+
+from dataclasses import dataclass
+
+from regsel.analysis.model import Model
+from regsel.analysis.plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    name: str
+    model: Model
+    plan: Plan | None = None  # of the search that found it, which cross-validation redoes in each fold
