@@ -120,8 +120,8 @@ def _comparable_scores(models: Sequence[Model], scales: Sequence[str], job: Job)
             else:
                 values[[bool(scale) for scale in scales]] = np.nan
         notes.append(
-            f"All figures are on the scale of {designs[0].candidates.response.sources[0]}: AIC and BIC include "
-            "the Jacobian of a transformation, and predictions are transformed back to a mean. What has no "
-            "such scale is left out, as are F tests between different responses."
+            f"All figures are on the scale of {designs[0].candidates.response.sources[0]}: AIC and BIC "
+            "include the Jacobian of a transformation, and predictions are transformed back to a mean. "
+            "What has no such scale is left out, as are F tests between different responses."
         )
     return scores, notes

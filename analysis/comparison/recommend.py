@@ -35,6 +35,12 @@ THRESHOLDS: dict[StepName, str] = {
     ),
     "F test": f"The smaller model is kept unless the F test rejects it at {LEVEL:.0%}.",
 }
+_REASONS: dict[StepName, str] = {
+    "stability": "the stability of its coefficients",
+    "prediction": "its lower prediction error",
+    "assumptions": "its better assumptions",
+    "F test": "the F test",
+}
 
 
 @dataclass(frozen=True)
@@ -89,23 +95,16 @@ def recommend(evidence: Evidence) -> Recommendation:
             f"Use {name}. Nothing separates it from the larger models, so the F test keeps the smaller."
         )
     else:
-        reasons = {
-            "stability": "the stability of its coefficients",
-            "prediction": "its lower prediction error",
-            "assumptions": "its better assumptions",
-            "F test": "the F test",
-        }
-        headline = f"Use {name}, decided by {reasons[decided_by]}."
+        headline = f"Use {name}, decided by {_REASONS[decided_by]}."
     overfits, overfitting = _overfitting(evidence, chosen)
     return Recommendation(chosen, name, decided_by, separated, overfits, headline, overfitting, tuple(steps))
 
 
 def _simplicity(evidence: Evidence, index: int) -> tuple[float, float]:
     model = evidence.models[index]
+    aic = float(evidence.scores["aic"][index])
     # Rounded, so that two spellings of one model stay in their order.
-    return model.df + model.design.intercept, round(
-        float(np.nan_to_num(evidence.scores["aic"][index], nan=np.inf, neginf=-1e300, posinf=1e300)), 6
-    )
+    return model.df + model.design.intercept, np.inf if np.isnan(aic) else round(aic, 6)
 
 
 def _p(value: float) -> str:
@@ -134,13 +133,16 @@ def _stability(evidence: Evidence, left: list[int]) -> Step:
         return Step(
             "stability", "No refit on the test rows is stable: those rows may differ from the others."
         )
-    largest = max(s.shift for s in found.values())
-    return _step(
-        "stability",
-        worse,
-        left,
-        f"All are stable: no coefficient moves by over {np.ceil(largest * 10) / 10} standard errors.",
-    )
+    if not worse:
+        largest = max(s.shift for s in found.values())
+        return Step("stability", f"All are stable: the largest move is {largest:.1f} standard errors.")
+    step = _step("stability", worse, left, "")
+    staying = [i for i in left if i not in worse]
+    for i in worse:
+        if all(any(_lower_errors(evidence, i, j)) for j in staying):
+            caveat = f"{evidence.names[i]} still predicts clearly better, if prediction is all that you need."
+            return Step("stability", f"{step.finding} {caveat}", step.set_aside)
+    return step
 
 
 def _lower_errors(evidence: Evidence, better: int, worse: int) -> Iterator[str]:
@@ -156,7 +158,7 @@ def _lower_errors(evidence: Evidence, better: int, worse: int) -> Iterator[str]:
         if gap > needed:
             low, high = (format_cell(float(errors.rmse[i]), ".4g") for i in (better, worse))
             yield (
-                f"{evidence.names[better]} has a lower {label} RMSE than {evidence.names[worse]}: {low} against "
+                f"The {label} RMSE of {evidence.names[better]} is {low} and that of {evidence.names[worse]} "
                 f"{high}, a difference with a standard error of {format_cell(error, '.2g')}."
             )
 
@@ -166,7 +168,7 @@ def _quantile(errors: CvErrors) -> float:
 
 
 def _gain_by_chance(evidence: Evidence, index: int) -> float:
-    """The share of an RMSE that choosing k of p noise columns can take off: about 2·log(p)/n of the RSS each."""
+    """The share of an RMSE that choosing among p noise columns takes off: 2·log(p)/n of the RSS each."""
     model = evidence.models[index]
     choices = max(len(model.design.candidates.columns), 1)
     return float(-np.expm1(-min(model.size, choices - model.size) * np.log(choices) / model.design.n))
@@ -196,8 +198,8 @@ def _better_assumptions(evidence: Evidence, better: int, worse: int) -> Iterator
     for passed, failed in zip(evidence.assumptions[better], evidence.assumptions[worse], strict=True):
         if passed.p >= LEVEL and failed.p < CLEAR_FAILURE:
             yield (
-                f"{evidence.names[better]} passes the {passed.name} test of {passed.assumption} ({_p(passed.p)}), "
-                f"which {evidence.names[worse]} fails ({_p(failed.p)})."
+                f"{evidence.names[better]} passes the {passed.name} test of {passed.assumption} "
+                f"({_p(passed.p)}), which {evidence.names[worse]} fails ({_p(failed.p)})."
             )
 
 
@@ -211,35 +213,45 @@ def _tests_among(evidence: Evidence, left: list[int]) -> list[FTest]:
 
 
 def _f_test(evidence: Evidence, left: list[int]) -> Step:
-    names, tests = evidence.names, _tests_among(evidence, left)
+    tests = _tests_among(evidence, left)
     if not any(test.p >= 0 for test in tests):
         same = bool(tests) and not any(test.df[0] for test in tests)
         return Step("F test", "Their columns span the same space." if same else "No F test applies to them.")
 
-    def verdict(test: FTest) -> str:
-        against = names[test.other] if test.nested else f"its union with {names[test.other]}"
-        return (
-            f"The F test {'rejects' if test.p < LEVEL else 'does not reject'} {names[test.tested]} against {against} "
-            f"(F = {format_cell(test.f, '.3g')} on {test.df[0]} and {test.df[1]:,} df, {_p(test.p)})."
-        )
+    worse = {
+        test.tested: _verdict(evidence, test) for test in reversed(tests) if test.nested and test.p < LEVEL
+    }
+    rest = _tests_among(evidence, [i for i in left if i not in worse])
+    rejected = {(test.tested, test.other): test for test in rest if test.p < LEVEL}
+    one_way = {a: _verdict(evidence, test) for (a, b), test in rejected.items() if (b, a) not in rejected}
+    if {test.tested for test in rest} - one_way.keys():  # or else they reject each other in a circle
+        worse |= one_way
+    # A larger model goes when it adds nothing significant to a smaller one that stays.
+    for test in rest:
+        smaller = _simplicity(evidence, test.tested)[0] < _simplicity(evidence, test.other)[0]
+        if smaller and test.p >= LEVEL and test.tested not in worse:
+            worse.setdefault(test.other, _verdict(evidence, test))
 
-    worse = {t.tested: verdict(t) for t in reversed(tests) if t.nested and t.p < LEVEL}
-    rest = [i for i in left if i not in worse]
-    by_union = {t.tested: verdict(t) for t in _tests_among(evidence, rest) if t.p < LEVEL}
-    advice = ""
-    if len(by_union) < len(rest):
-        worse |= by_union
-        # A larger model goes when it adds nothing significant to a smaller one that stays.
-        for test in _tests_among(evidence, [i for i in rest if i not in by_union]):
-            smaller = _simplicity(evidence, test.tested)[0] < _simplicity(evidence, test.other)[0]
-            if smaller and test.p >= LEVEL and test.tested not in worse:
-                worse.setdefault(test.other, verdict(test))
-    else:
-        advice = " Each of the rest is rejected against their union, so try a model with the terms of both."
+    mutual = [
+        f"{evidence.names[a]} and {evidence.names[b]} are both rejected against their union, so try a model "
+        "with the terms of both."
+        for a, b in rejected
+        if a < b and a not in worse and b not in worse
+    ]
     step = _step("F test", worse, left, "No F test prefers one of them.")
-    if any(evidence.models[i].selected for i in left) and any(test.p < LEVEL for test in tests):
-        advice += " Terms were selected on these rows, which makes such p-values too small."
-    return Step("F test", step.finding + advice, step.set_aside)
+    sentences = [step.finding, *mutual[:1]]
+    if any(test.p < LEVEL and evidence.models[test.other].selected for test in tests):
+        sentences.append("Terms were selected on these rows, which makes such p-values too small.")
+    return Step("F test", " ".join(sentences), step.set_aside)
+
+
+def _verdict(evidence: Evidence, test: FTest) -> str:
+    tested, other = evidence.names[test.tested], evidence.names[test.other]
+    verb = "rejects" if test.p < LEVEL else "does not reject"
+    return (
+        f"The F test {verb} {tested} against {other if test.nested else f'its union with {other}'} "
+        f"(F = {format_cell(test.f, '.3g')} on {test.df[0]} and {test.df[1]:,} df, {_p(test.p)})."
+    )
 
 
 def _overfitting(evidence: Evidence, index: int) -> tuple[bool | None, str]:

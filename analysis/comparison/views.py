@@ -17,9 +17,9 @@ from regsel.analysis.validation.errors import CvErrors
 _Columns = dict[Heading, Sequence[Cell]]
 _TREATMENTS: dict[Treatment, str] = {
     "refitted": "",
-    "search redone": "Search redone: each fold repeats the search, so the error includes the cost of searching.",
-    "tuning kept": "Tuning kept: each fold uses the model's penalty or components, which is a little optimistic.",
-    "optimistic": "Optimistic: the terms were chosen on these rows and kept in each fold, so the error is too low.",
+    "search redone": "Search redone: each fold repeats the search, so the error counts its luck too.",
+    "tuning kept": "Tuning kept: each fold uses the same penalty or components, a little optimistic.",
+    "optimistic": "Optimistic: terms chosen on these rows stay in each fold, so the error is too low.",
 }
 
 
@@ -146,9 +146,9 @@ _PAIRED = "Its SE is that of the paired difference; a difference within about tw
 
 def _test_errors(evidence: Evidence, test: HeldOut) -> Table:
     columns = _residual_errors(evidence) | _error_columns("Test", test.common)
-    columns[Heading("Shift", "largest_shift", ".1f")] = [s and s.shift for s in evidence.stabilities] or [
-        None
-    ]
+    if evidence.stabilities:
+        shifts = [None if found is None else found.shift for found in evidence.stabilities]
+        columns[Heading("Shift", "largest_shift", ".1f")] = shifts
     notes = ["A test RMSE well above the residual standard error is a sign of overfitting.", _PAIRED]
     if any(evidence.stabilities):
         notes.append(

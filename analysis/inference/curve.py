@@ -66,7 +66,8 @@ def fitted_curve(model: Model, predictor: str, job: Progress | None = None, leve
         codes, labels = categories(frame[predictor])
         present, firsts, places = np.unique(codes, return_index=True, return_inverse=True)
         levels = tuple(labels[code] if code >= 0 else MISSING_LEVEL for code in present)
-        x, grid, along = places + 1.0, np.arange(len(levels)) + 1.0, typical.iloc[firsts]
+        x, along = places.astype(np.float64) + 1, typical.iloc[firsts]
+        grid = np.arange(1, len(levels) + 1, dtype=np.float64)
     else:
         x = numbers(frame, predictor)
         grid = np.linspace(x.min(), x.max(), _GRID)

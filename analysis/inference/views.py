@@ -37,7 +37,7 @@ def coefficient_sections(
     model: Model, level: float = 0.95, job: Progress | None = None
 ) -> tuple[Section, ...]:
     """Coefficients and Fit, neither of which reads the training rows."""
-    fit = [Paragraph(equation(model)), fit_table(model)]
+    fit: list[Block] = [Paragraph(equation(model)), fit_table(model)]
     return Section("Coefficients", [coefficient_table(model, level, job)]), Section("Fit", fit)
 
 
