@@ -54,6 +54,22 @@ def _falling(values: Sequence[float]) -> tuple[float, ...]:
     return tuple(sorted(set(values), reverse=True))
 
 
+def _grids(
+    problem: Problem, given: Floats, mixes: tuple[float, ...], relaxations: tuple[float, ...]
+) -> tuple[list[Grid], float]:
+    """A grid for each mix, and the penalty of the null model if that had to be added to the last."""
+    top = null_penalty(problem, mixes[-1])
+    if not top and not len(given):
+        return [Grid(np.array([math.inf]), 0.0)], math.inf
+    count = GRID_SIZE if len(mixes) == 1 else SHORT_GRID_SIZE
+    lambdas = [given if len(given) else automatic_lambdas(problem, mix, count) for mix in mixes]
+    added = top > lambdas[-1][0]
+    if added:
+        lambdas[-1] = np.concatenate([[top], lambdas[-1]])
+    grids = [Grid(values, mix, relaxations) for values, mix in zip(lambdas, mixes, strict=True)]
+    return grids, top if added else math.nan
+
+
 def _penalised_path(
     problem: Problem,
     settings: SearchSettings,
@@ -67,58 +83,42 @@ def _penalised_path(
             f"With a penalty of 0, many different fits pass through all {problem.design.n} rows.",
             "Give a positive --lambda.",
         )
-    count = GRID_SIZE if len(mixes) == 1 else SHORT_GRID_SIZE
-    grids = [
-        Grid(given if len(given) else automatic_lambdas(problem, mix, count), mix, relaxations)
-        for mix in mixes
-    ]
-    fit_count = sum(len(grid.lambdas) for grid in grids) * len(relaxations)
-    require_memory(40 * fit_count * len(problem.x), f"a path of {fit_count:,} fits", "Give fewer penalties.")
+    grids, top = _grids(problem, given, mixes, relaxations)
+    places = [(v, g.mix, kept) for g in grids for v in g.lambdas.tolist() for kept in g.relaxations]
+    require_memory(
+        40 * len(places) * len(problem.x), f"a path of {len(places):,} fits", "Give fewer penalties."
+    )
+    fits = []
+    for grid in grids:
+        job.report(Update("Fitting the path", len(fits) / len(grids)))
+        fits.append(fit_grid(problem, grid, job, with_df=True))
 
-    # The path starts at the null model, unless the first of the given penalties yields that anyway.
-    top = null_penalty(problem, mixes[-1])
-    labels = [_label(settings, top, mixes[-1], relaxations[0])] if not len(given) or top > given[0] else []
-    null_count = len(labels)
-    parts, dfs = [_null_fits(null_count)], [np.zeros(null_count)]
-    for done, grid in enumerate(grids):
-        job.report(Update("Fitting the path", done / len(grids)))
-        slopes, df = fit_grid(problem, grid, job, with_df=True)
-        parts.append(slopes)
-        dfs.append(df)
-        labels += [_label(settings, v, grid.mix, kept) for v in grid.lambdas.tolist() for kept in relaxations]
-
-    df = np.concatenate(dfs)
-    failed = [labels[i] for i in np.flatnonzero(np.isnan(df))]
-    if failed and len(given):
+    df = np.concatenate([fit.df for fit in fits])
+    failed = np.isnan(df)
+    if failed.any() and len(given):
         raise RegselError(
-            f"The fit at {failed[0].detail} did not converge.",
+            f"The fit at {_label(settings, *places[failed.argmax()]).detail} did not converge.",
             "Use a larger penalty, or drop predictors that nearly repeat others.",
         )
-    order = np.argsort([-label.position for label in labels], kind="stable")
-    order = order[~np.isnan(df[order])]
-    columns, values = Slopes.stacked(parts)
+    penalties, _, kept = np.array(places).T
+    repeats_null = (penalties == top) & (kept != grids[-1].relaxations[0])
+    order = np.argsort(-penalties, kind="stable")
+    order = order[~(failed | repeats_null)[order]]
+    columns, values = Slopes.stacked([fit.slopes for fit in fits])
     slopes = Slopes(columns, values[order])
-    models = problem.models(slopes, df[order], [labels[i] for i in order])
+    models = problem.models(slopes, df[order], [_label(settings, *places[i]) for i in order.tolist()])
 
     single = len(given) == len(mixes) == len(relaxations) == 1
+    finite = _falling(penalties[penalties < math.inf].tolist())
     return ModelPath(
         models,
-        models[-1].detail if single else _summary(grids, len(failed)),
+        models[-1].detail if single else _summary(grids, int(failed.sum())),
         "lambda",
         final=len(models) - 1 if single else None,
-        fold_settings=SearchSettings(
-            settings.method,
-            lambdas=_falling([label.position for label in labels if label.recipe]),
-            mix=mixes,
-            relax=relaxations,
-        ),
-        fold_errors=partial(_fold_errors, grids, null_count, order),
+        fold_settings=SearchSettings(settings.method, lambdas=finite, mix=mixes, relax=relaxations),
+        fold_errors=partial(_fold_errors, grids, order),
         details=partial(penalty_sections, settings.method, models, slopes, problem.response_sd),
     )
-
-
-def _null_fits(count: int) -> Slopes:
-    return Slopes.dense(np.empty((count, 0)))
 
 
 def _label(settings: SearchSettings, penalty: float, mix: float, relaxation: float) -> Label:
@@ -136,9 +136,9 @@ def _label(settings: SearchSettings, penalty: float, mix: float, relaxation: flo
 
 
 def _summary(grids: Sequence[Grid], failed: int) -> str:
-    if not len(grids[0].lambdas):
+    if math.isinf(grids[0].lambdas[-1]):
         return "nothing to shrink: no free predictor is correlated with the response"
-    text = f"{len(grids[0].lambdas)} penalties"
+    text = f"{len(grids[-1].lambdas)} penalties"
     if len(grids) > 1:
         text += f" for each of {len(grids)} mixes"
     if len(grids[0].relaxations) > 1:
@@ -146,7 +146,7 @@ def _summary(grids: Sequence[Grid], failed: int) -> str:
     return text + (f"; {failed} fits did not converge and are left out" if failed else "")
 
 
-def _fold_errors(grids: Sequence[Grid], null_count: int, order: Ints, fold: Fold, job: Job) -> Floats:
+def _fold_errors(grids: Sequence[Grid], order: Ints, fold: Fold, job: Job) -> Floats:
     problem = problem_of(fold.train)
-    parts = [_null_fits(null_count), *(fit_grid(problem, grid, job).slopes for grid in grids)]
-    return np.concatenate([problem.held_out_errors(part, fold) for part in parts])[order]
+    errors = [problem.held_out_errors(fit_grid(problem, grid, job).slopes, fold) for grid in grids]
+    return np.concatenate(errors)[order]

@@ -166,13 +166,14 @@ def _follow_path(
     active, found = np.empty(p, np.int64), np.empty(p, np.int64)
     b, signs, products, step, values = np.empty(p), np.empty(p), np.empty(p), np.empty(p), np.empty(p)
     residual, theta, spare, due = np.empty(m), np.zeros(m), np.empty(m), np.zeros(p)
-    k = factored = np.int64(0)
+    none = p - p  # given a literal 0, numba would compile each callee twice
+    k = factored = none
     travel = 0.0
     dual, moved = False, True
     for fit in range(l1s.size):
         l1, l2 = l1s[fit], l2s[fit]
         if l2 > 0:
-            factored = np.int64(0)
+            factored = none
         converged = False
         for _ in range(_STEPS_PER_COLUMN * (room + 10)):
             if flag[0]:
@@ -211,7 +212,7 @@ def _follow_path(
                     active[k] = j
                     if dual:
                         _add_outer(gram, 1.0, x, j)
-                        factored = np.int64(0)
+                        factored = none
                     elif k == room:
                         break
                     else:
@@ -256,7 +257,7 @@ def _follow_path(
                 due[active[gone]] = 0.0
                 if dual:
                     _add_outer(gram, -1.0, x, active[gone])
-                    factored = np.int64(0)
+                    factored = none
                 else:
                     _delete(gram, lower, k, gone, step, values)
                     factored -= 1
@@ -296,12 +297,12 @@ def sparse_fits(
     """Fits for falling, positive `l1`. From the first that does not converge, all are NaN."""
     count, width = len(l1), len(problem.x)
     slopes, refits = np.zeros((count, width)), np.zeros((count * with_refits, width))
-    df, ever = np.full(count, np.nan), np.zeros(width, np.bool_)
+    df, ever = np.empty(count), np.zeros(width, np.bool_)
     flag = np.frombuffer(progress.flag, np.uint8)
     solved = _follow_path(problem.x, problem.y, l1, l2, with_df, flag, slopes, refits, df, ever)
     progress.check()
     ever[:1] |= solved < count  # a failure needs a column to show in
     columns = np.flatnonzero(ever)
     slopes, refits = slopes[:, columns], refits[:, columns]
-    slopes[solved:] = refits[solved:] = np.nan
+    slopes[solved:] = refits[solved:] = df[solved:] = np.nan
     return SparseFits(Slopes(columns, slopes), refits, df)

@@ -48,7 +48,7 @@ def _extract(
     earlier t, and the slopes grow by (t_k'y)·d_k.
     """
     p, m = x.shape
-    limit = scores.shape[0]
+    limit = len(scores)
     weights, directions = np.empty((limit, p)), np.empty((limit, p))
     overlap, residual = np.empty(limit), y.copy()
     for k in range(limit):

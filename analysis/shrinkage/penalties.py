@@ -46,8 +46,6 @@ def null_penalty(problem: Problem, mix: float) -> float:
 def automatic_lambdas(problem: Problem, mix: float, count: int) -> Floats:
     """Penalties evenly spaced in log λ, from the null model (left out) to nearly no shrinkage."""
     top = null_penalty(problem, mix)
-    if not top:
-        return np.empty(0)
     if mix == 0:
         squares = problem.spectrum.values**2
         top = _RIDGE_MARGIN * squares[0]

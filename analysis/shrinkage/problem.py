@@ -164,15 +164,15 @@ class Problem:
         residuals = self.y - slopes.values @ self.x[slopes.columns]
         rss = np.einsum("ij,ij->i", residuals, residuals)
         rss[rss <= self._whole.rss_floor] = 0.0
-        fits = zip(
-            members, used, solutions, (rss * design.tss).tolist(), used.sum(axis=1).tolist(),
-            (df + len(self.forced)).tolist(),
-            strict=True,
-        )  # fmt: skip
+        sizes, dfs = used.sum(axis=1).tolist(), (df + len(self.forced)).tolist()
+        sums = (rss * design.tss).tolist()
         return tuple(
-            Model(design, *fit, position, variant, recipe=recipe, detail=detail)
-            for fit, (position, variant, recipe, detail) in zip(fits, labels, strict=True)
-        )
+            Model(
+                design, members[i], used[i], solutions[i], sums[i], sizes[i], dfs[i], position, variant,
+                recipe=recipe, detail=detail,
+            )
+            for i, (position, variant, recipe, detail) in enumerate(labels)
+        )  # fmt: skip
 
 
 _in_use: WeakValueDictionary[int, Problem] = WeakValueDictionary()
