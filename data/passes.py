@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TypeVar
@@ -25,7 +25,7 @@ _READERS = min(os.cpu_count() or 1, 6)
 
 
 def read_ahead(
-    items: Iterable[Item], read: Callable[[Item], Iterator[Block]], small: bool
+    items: Iterable[Item], read: Callable[[Item], Iterator[Block]], small: bool, progress: Progress
 ) -> Iterator[tuple[Item, Block]]:
     """Each item's blocks, in order. Only `small` items can be held whole, and so be read side by side."""
     items = iter(items)
@@ -35,13 +35,19 @@ def read_ahead(
         return
     pool = ThreadPoolExecutor(_READERS, "regsel-read")
     waiting: deque[Future[list[tuple[Item, Block]]]] = deque()
+
+    def oldest() -> list[tuple[Item, Block]]:
+        while not wait([waiting[0]], timeout=0.02).done:
+            progress.check()
+        return waiting.popleft().result()
+
     try:
         for item in chain(first, items):
             waiting.append(pool.submit(lambda item: [(item, block) for block in read(item)], item))
             if len(waiting) > _READERS + 1:
-                yield from waiting.popleft().result()
+                yield from oldest()
         while waiting:
-            yield from waiting.popleft().result()
+            yield from oldest()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -80,4 +86,5 @@ class Stream:
     small_pieces: bool
 
     def __call__(self, names: Sequence[str]) -> Iterator[pd.DataFrame]:
-        return (frame for _, frame in read_ahead(self.pieces, lambda p: p.blocks(names), self.small_pieces))
+        blocks = read_ahead(self.pieces, lambda piece: piece.blocks(names), self.small_pieces, Progress())
+        return (frame for _, frame in blocks)

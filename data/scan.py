@@ -54,8 +54,9 @@ def scan(table: RawTable, name: str, sampled: bool, skip: Collection[int], progr
     rows = Sample(table.names) if sampled else AllRows(table.names, table.rows_estimate)
     result = Scan({column: Tally(check_whole=column == ROW_NAMES) for column in table.names}, rows)
     line, started = table.first_line, time.monotonic()
+    blocks = read_ahead(table.pieces(), lambda piece: piece.blocks(table.names), table.small_pieces, progress)
     try:
-        for piece, block in read_ahead(table.pieces(), lambda p: p.blocks(table.names), table.small_pieces):
+        for piece, block in blocks:
             if not result.extents or result.extents[-1].piece is not piece:
                 result.extents.append(Extent(piece, line, result.row_count))
             skipped = [line + position for position in block.blank]

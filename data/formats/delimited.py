@@ -10,7 +10,8 @@ from regsel.data.columns.numbers import COMMA, choose_styles
 from regsel.data.errors import RegselError
 from regsel.data.formats.decoding import as_utf8
 from regsel.data.formats.dialect import Dialect, find_dialect
-from regsel.data.formats.layout import HEAD_ROWS, TAIL_ROWS, Row, find_footer, find_layout
+from regsel.data.formats.footer import TAIL_ROWS, find_footer
+from regsel.data.formats.layout import HEAD_ROWS, Row, find_layout
 from regsel.data.formats.raw import RawTable, Request
 from regsel.data.formats.store import Spool, Store
 from regsel.data.formats.text_piece import TextFormat, TextPiece, count_byte

@@ -48,7 +48,10 @@ def find_dialect(lines: Sequence[str], stated: str | None) -> Dialect:
                 "Give --delimiter one ASCII character, tab, space or none.",
             )
         return Dialect(delimiter)
-    lines = [line for line in lines[:200] if line.strip()]
+    # Titles and comments are prose, which would count in favour of the space.
+    gap = max((i for i, line in enumerate(lines[:10][:-2]) if not line.strip()), default=0)
+    filled = [line for line in lines[gap:200] if line.strip()] or [line for line in lines if line.strip()]
+    lines = [line for line in filled if not line.startswith("# ")] or filled
     while len(lines) > 4 and sum(map(len, lines)) > 20_000:
         del lines[-1 - len(lines) // 4 :]
     sample = "".join(lines).replace("\0", "")

@@ -1,4 +1,4 @@
-"""Where the table lies among the rows of a text file or a sheet: below titles, above notes and totals."""
+"""Where the table starts among the rows of a text file or a sheet: below titles, group names and units."""
 
 import re
 from collections.abc import Sequence
@@ -16,10 +16,6 @@ from regsel.data.limits import require_columns
 Row = Sequence[str]
 
 HEAD_ROWS = 1000
-TAIL_ROWS = 100
-_SUMMARY_LABEL = re.compile(
-    r"(grand )?(totals?|sum|summe|gesamt|totale|mean|average|合计|合計|итого):?", re.I
-)
 
 
 @dataclass(frozen=True)
@@ -35,15 +31,19 @@ def _extent(row: Row) -> int:
     return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell), 0)
 
 
-def _filled(row: Row) -> int:
+def filled_cells(row: Row) -> int:
     return sum(map(bool, row))
 
 
-def _is_word(cell: str) -> bool:
+def _is_comment(row: Row) -> bool:
+    return bool(row) and row[0].startswith("#")
+
+
+def is_word(cell: str) -> bool:
     return cell not in MISSING_MARKS and cell not in NUMBER_GAPS and not is_number(cell)
 
 
-def _quote(row: Row) -> str:
+def quoted(row: Row) -> str:
     return f'"{shorten(" ".join(cell for cell in row if cell))}"'
 
 
@@ -58,17 +58,18 @@ class _Body:
         self.width = max(set(lengths), key=lambda length: (lengths.count(length), length))
         columns = [[row[j] for row in self.rows if j < len(row)] for j in range(self.width)]
         self.used = sum(map(any, columns))
-        self.numeric = [j for j, c in enumerate(columns) if sum(map(is_number, c)) > sum(map(_is_word, c))]
+        self.numeric = [j for j, c in enumerate(columns) if sum(map(is_number, c)) > sum(map(is_word, c))]
 
     def numbers(self, row: Row) -> int:
         return sum(is_number(row[j]) for j in self.numeric if j < len(row))
 
     def words(self, row: Row) -> int:
         """How many words stand where data rows have numbers."""
-        return sum(_is_word(row[j]) for j in self.numeric if j < len(row))
+        return sum(is_word(row[j]) for j in self.numeric if j < len(row))
 
     def is_data(self, row: Row) -> bool:
-        return 2 * _filled(row) > self.used and self.numbers(row) >= max(1, self.words(row))
+        wide = 2 * filled_cells(row) > self.used and (len(row) >= self.width or not self.words(row))
+        return wide and self.numbers(row) >= max(1, self.words(row))
 
     def is_units(self, row: Row, dashes: bool) -> bool:
         """With `dashes`, a dash counts as the unit of a column that has none."""
@@ -121,25 +122,32 @@ def _find_header(
             return _with_units(rows, body, matches.index(max(matches)), dashes=False)
     top = _below_preamble(rows, body)
     first_data = next((i for i in range(top, len(rows)) if body.is_data(rows[i])), None)
-    above = [
-        i
-        for i in range(top, min(len(rows), top + 20) if first_data is None else first_data)
-        if 2 * _filled(rows[i]) >= body.used
-        and not (aligned and len(rows[i]) > body.width + (rows[i][0] == "#"))
-    ]
+    stop = min(len(rows), top + 20) if first_data is None else first_data
+    above = [i for i in range(top, stop) if 2 * filled_cells(rows[i]) >= body.used]
+    if aligned:  # any sentence splits into cells
+        above = [i for i in above if len(rows[i]) <= body.width + (rows[i][0] == "#")]
+    # Where a comment easily has as many cells as a row, it is the header only if nothing else is.
+    above = [i for i in above if not (_is_comment(rows[i]) and (aligned or body.used <= 2))] or above[-1:]
     if first_data is None:
-        header = max(above, key=lambda i: _filled(rows[i]), default=top)
+        header = max(above, key=lambda i: filled_cells(rows[i]), default=top)
         return header, header + 1
-    above = [i for i in above if body.words(rows[i]) or _filled(rows[i]) >= body.used - 1]
-    # Group names and units repeat themselves or leave gaps, and column names do not.
-    best = max(above, key=lambda i: len(set(rows[i]) - {"", "#"}), default=None)
+    above = [i for i in above if body.words(rows[i]) or filled_cells(rows[i]) >= body.used - 1]
+    # A tie is with a title above if spaces part the cells, and otherwise with units below.
+    ranked = reversed(above) if aligned else above
+    best = max(ranked, key=lambda i: _header_rank(rows[i], body), default=None)
     names_are_numbers = _is_header_of_numbers(rows[first_data], rows[first_data + 1 :], body)
-    if names_are_numbers and (best is None or 2 * _filled(rows[best]) <= body.used):
+    if names_are_numbers and (best is None or 2 * filled_cells(rows[best]) <= body.used):
         return first_data, first_data + 1
     if best is None:
         numbered = (i for i in range(top, first_data) if body.numbers(rows[i]) and len(rows[i]) == body.width)
         return None, next(numbered, first_data)
     return _with_units(rows, body, best, dashes=True)
+
+
+def _header_rank(row: Row, body: _Body) -> tuple[bool, int, bool]:
+    """Group names and units repeat themselves or leave gaps, and column names do not."""
+    wordy = body.words(row) > 0 and 2 * filled_cells(row) > body.used
+    return wordy, len(set(row) - {"", "#"}), not _is_comment(row)
 
 
 def _below_preamble(rows: Sequence[Row], body: _Body) -> int:
@@ -149,7 +157,7 @@ def _below_preamble(rows: Sequence[Row], body: _Body) -> int:
         data_rows += body.is_data(rows[i - 1])
         if data_rows > 3:
             break
-        full = _filled(rows[i]) >= max(body.used, max(map(_filled, rows[:i])))
+        full = filled_cells(rows[i]) >= max(body.used, max(map(filled_cells, rows[:i])))
         if not any(rows[i - 1]) and full and body.words(rows[i]) == len(body.numeric) > 0:
             top = i
     return top
@@ -183,14 +191,14 @@ def _is_header_of_numbers(row: Row, below: Sequence[Row], body: _Body) -> bool:
         return True
     columns = {j: [r[j] for r in below if j < len(r)] for j in range(len(row)) if j not in body.numeric}
     factors = {j: cells for j, cells in columns.items() if any(cells) and len(set(cells)) * 5 <= len(cells)}
-    return bool(factors) and all(_is_word(row[j]) and row[j] not in cells for j, cells in factors.items())
+    return bool(factors) and all(is_word(row[j]) and row[j] not in cells for j, cells in factors.items())
 
 
 def _layout_notes(rows: Sequence[Row], body: _Body, header: int | None, start: int) -> list[str]:
     notes = []
     if above := [row for row in rows[: start if header is None else header] if any(row)]:
         count = "1 line above the table is" if len(above) == 1 else f"{len(above)} lines above the table are"
-        notes.append(f"{count} left out: {_quote(above[0])}. --header-line sets where the table starts.")
+        notes.append(f"{count} left out: {quoted(above[0])}. --header-line sets where the table starts.")
     if header is None:
         notes.append(
             f"Line {start + 1} holds numbers, so it is read as data and the columns are named V1, V2... "
@@ -205,7 +213,7 @@ def _layout_notes(rows: Sequence[Row], body: _Body, header: int | None, start: i
     if start > header + 1:
         notes.append(
             f"Line {header + 2} holds no numbers, so it is taken for units and left out: "
-            f"{_quote(rows[header + 1])}."
+            f"{quoted(rows[header + 1])}."
         )
     return notes
 
@@ -223,30 +231,3 @@ def _require_row_names(data: Sequence[Row], name: str, line: int, width: int) ->
             f"The header on line {line} of {name} has {width - 1} names, but the rows have {width} cells.",
             "Add the missing name, or give --delimiter, --decimal or --header-line.",
         )
-
-
-def find_footer(
-    tail: Sequence[Row], head: Sequence[Row], width: int, request: Request
-) -> tuple[int, list[Hint]]:
-    """How many of the last data rows are blank, notes or totals."""
-    filled = [i for i, row in enumerate(tail) if any(row)]
-    stated = request.options.footer_lines
-    kept = len(filled) if stated is None else max(0, len(filled) - stated)
-    while stated is None and kept > 1 and _is_footer(tail[filled[kept - 1]], [*head, *tail], width, request):
-        kept -= 1
-    if kept == len(filled):
-        return 0, []
-    count = "The last line is" if kept == len(filled) - 1 else f"The last {len(filled) - kept} lines are"
-    note = f"{count} left out as notes or totals: {_quote(tail[filled[kept]])}. --footer-lines 0 keeps all."
-    return len(tail) - (filled[kept - 1] + 1 if kept else 0), [Hint(note)] if stated is None else []
-
-
-def _is_footer(row: Row, others: Sequence[Row], width: int, request: Request) -> bool:
-    column, label = next((j, cell) for j, cell in enumerate(row) if cell)
-    predicting = request.expected is not None
-    if _filled(row) == 1 and _is_word(label) and (len(row) < width or (width > 2 and not predicting)):
-        return True
-    if predicting or not _SUMMARY_LABEL.fullmatch(label):
-        return False
-    # A label that other rows have too is a level.
-    return all(list(other) == list(row) for other in others if other[column : column + 1] == [label])

@@ -53,6 +53,8 @@ class TextPiece:
         dialect = form.dialect
         padded = dialect.aligned and (b"  " in data or b"\t" in data or b"\n " in data or data[:1] == b" ")
         quoted = dialect.quote.encode() in data
+        if padded and not quoted:
+            data, padded = b"".join(b" ".join(line.split()) + b"\n" for line in data.splitlines()), False
         block = None
         if not (form.spaced_quotes or padded):
             # Polars would read 1.234 as a decimal even where the decimal mark is a comma.

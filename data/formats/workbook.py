@@ -10,8 +10,9 @@ from regsel.data.columns.cells import clean, rules_for
 from regsel.data.columns.numbers import choose_styles, is_number
 from regsel.data.dataset import Hint
 from regsel.data.errors import RegselError
+from regsel.data.formats.footer import TAIL_ROWS, find_footer
 from regsel.data.formats.frames import ArrayPiece, cell_text
-from regsel.data.formats.layout import HEAD_ROWS, TAIL_ROWS, Row, find_footer, find_layout
+from regsel.data.formats.layout import HEAD_ROWS, Row, find_layout
 from regsel.data.formats.raw import RawTable, Request
 from regsel.data.formats.store import Store
 from regsel.data.limits import require_memory

@@ -55,7 +55,7 @@ def test_a_streamed_file_equals_the_same_file_in_memory(read, write, long_table,
 def test_pieces_agree_with_the_csv_module(read, write, small_pieces, seed):
     random = np.random.default_rng(seed)
     delimiter, ending = ",\t;|"[seed % 4], ["\n", "\r\n", "\r"][seed % 3]
-    labels = ["a", "b c", "", f"d{delimiter}e", 'f"g', "h\ni", "é"]
+    labels = ["a", "b c", "", f"d{delimiter}e", 'f"g', f"h{ending}i", "é"]
     rare = np.array([60, 60, 9, 1, 1, 0.5, 1])
     frame = pd.DataFrame(
         {
