@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser
 from collections.abc import Callable, Collection
+from dataclasses import fields
 
 from regsel.analysis.options import add_settings, add_table
 from regsel.analysis.plan import CvSettings, Plan, SearchSettings, SplitSettings, TermSettings
@@ -11,7 +12,10 @@ FORMATS = ("table", "markdown", "latex", "csv", "json")
 
 def add_arguments(command: str, parser: ArgumentParser, words: list[str]) -> None:
     """`words` are the command's own arguments, for a command whose options depend on the first."""
-    _COMMANDS[command](parser, words)
+    if command == "simulate":
+        parser = _study_parser(parser, words)
+    else:
+        _COMMANDS[command](parser, words)
     output = parser.add_argument_group("output")
     output.add_argument("--format", choices=FORMATS, help="default: by the ending of -o, or else table")
     output.add_argument("-o", "--output", metavar="FILE", help="write here and not to standard output")
@@ -45,8 +49,40 @@ def _search(parser: ArgumentParser, words: list[str]) -> None:
     add_method(parser)
 
 
+def _race(parser: ArgumentParser, words: list[str]) -> None:
+    add_design(parser)
+    used = ("criterion", "max_size", "time_limit")
+    add_method(parser, [field.name for field in fields(SearchSettings) if field.name not in used])
+
+
+def _study_parser(parser: ArgumentParser, words: list[str]) -> ArgumentParser:
+    """The parser of the study that the words start with."""
+    from regsel.analysis.simulation.settings import RecoverySettings
+    from regsel.analysis.simulation.studies import RECOVERY, RECOVERY_SUMMARY, STUDIES
+
+    parser.epilog = "For a study's options: regsel simulate STUDY --help"
+    studies = parser.add_subparsers(dest="study", metavar="STUDY", required=True)
+    summaries = {name: study.summary for name, study in STUDIES.items()} | {RECOVERY: RECOVERY_SUMMARY}
+    for name, summary in summaries.items():
+        study = studies.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        parser = study if words[:1] == [name] else parser
+    if words[:1] == [RECOVERY]:
+        add_settings(parser, "study", RecoverySettings(), ["seed"])
+        _search(parser, words)
+    elif words and words[0] in STUDIES:
+        preset = STUDIES[words[0]].settings
+        add_settings(parser, "study", preset, ["use_data"])
+        if hasattr(preset, "use_data"):
+            add_table(parser)
+            add_settings(parser, "predictors from a table", TermSettings())
+        else:
+            parser.add_argument("--save-data", metavar="FILE", help="write the data set here, as CSV")
+    return parser
+
+
 _COMMANDS: dict[str, Callable[[ArgumentParser, list[str]], None]] = {
     "describe": _design_only,
     "collinearity": _design_only,
     "search": _search,
+    "race": _race,
 }

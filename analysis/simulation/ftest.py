@@ -28,7 +28,7 @@ class FTest:
 
     @property
     def residual_df(self) -> int:
-        return self.rows - self.basis.shape[1]
+        return self.rows - len(self.basis.T)
 
     def signal(self, mean: Floats) -> float:
         """The noncentrality at σ = 1."""

@@ -66,7 +66,7 @@ class Predictors:
         in_use = np.concatenate([[self.design.intercept], self.design.full_fit[0], [False]])
         return self.block.weighted[:, in_use]
 
-    def require_residual_df(self) -> int:
+    def require_residual_df(self) -> None:
         rows, fitted = self.independent.shape
         if fitted == self.design.intercept:
             raise RegselError("There are no predictors to simulate on.", "Use at least one that varies.")
@@ -76,7 +76,6 @@ class Predictors:
                 "predictors.",
                 "Use more rows or fewer predictors.",
             )
-        return rows - fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +105,8 @@ class TrueModel:
         slopes = [(c.name, b) for c, b in zip(columns, self.coefficients[1:].tolist(), strict=True) if b]
         listed = "".join(f" {'-' if b < 0 else '+'} {abs(b):g} {name}" for name, b in slopes[:_LISTED_SLOPES])
         more = " + ..." if len(slopes) > _LISTED_SLOPES else ""
-        return f"True mean {self.coefficients[0]:g}{listed}{more}, on {self.predictors.origin}."
+        mean = f"{self.coefficients[0]:g}{listed}{more}".removeprefix("0 + ")
+        return f"True mean: {mean}, on {self.predictors.origin}."
 
 
 def from_design(design: Design, seed: int) -> Predictors:
@@ -124,7 +124,7 @@ def true_model(settings: SignificanceSettings | SelectionSettings, design: Desig
         drawn = draw_predictors(
             settings.rows, len(slopes), settings.correlation, fixed_generator(settings.seed)
         )
-        dataset = from_frame(as_frame(np.arange(settings.rows) % 2.0, drawn))
+        dataset = from_frame(as_frame(np.resize([0.0, 1.0], settings.rows), drawn))
         plan = Plan(terms=TermSettings(response=RESPONSE))
         predictors = Predictors(build_design(dataset, plan), f"{settings.rows:,} drawn rows")
     else:

@@ -91,17 +91,17 @@ class Recovery(RunsResult):
 
     def _terms(self, level: int) -> Table:
         contest = self.contest
-        shares = np.stack([self.tally.mean[level], self.tally.se[level]], axis=-1)[:, len(_FIGURES) :]
+        shares, errors = (figure[level, :, len(_FIGURES) :] for figure in (self.tally.mean, self.tally.se))
         rows: list[list[Cell]] = [
-            [term.label, term.label in contest.true_terms, *shares[:, t].ravel().tolist()]
+            [term.label, term.label in contest.true_terms, *shares[:, t].tolist(), float(errors[:, t].max())]
             for t, term in enumerate(contest.world.candidates.terms)
         ]
         rows.sort(key=lambda row: not row[1])
-        figures = [heading for p in contest.procedures for heading in estimate(p.label, p.label, ".3f")]
+        headings = [Heading("Term", "term"), Heading("True", "true")]
+        headings += [Heading(procedure.label, format=".3f") for procedure in contest.procedures]
+        headings += [Heading("± at most" if len(shares) > 1 else "±", "largest_se", ".3f")]
         title = f"How often each term is chosen, at σ = {contest.sigmas[level]:.4g}"
-        return Table(
-            title, [Heading("Term", "term"), Heading("True", "true"), *figures], rows, (self.runs_note,)
-        )
+        return Table(title, headings, rows, (self.runs_note,))
 
 
 def hold_contest(contest: Contest, note: str, runs: int, seed: int, job: Job) -> Recovery:
@@ -128,7 +128,7 @@ def recovery(
     contest = Contest(world, frozenset(model.labels), (procedure,), sigmas, test)
     note = f"The truth is this model's fit with normal noise, on {predictors.origin}."
     if model.selected:
-        note += " Selection inflates coefficients, so real odds are lower."
+        note += " Selection inflates coefficients, so the real odds tend to be lower."
     return hold_contest(contest, note, settings.runs, settings.seed, job or Job())
 
 
@@ -143,7 +143,8 @@ def _one_sample(contest: Contest, sigma: float, rng: np.random.Generator, job: J
     world, true = contest.world, contest.true_terms
     rows = world.draw(sigma, rng)
     seed, order = int(rng.integers(2**31)), rng.permutation(len(rows))
-    whole = design_on(contest.procedures[0].plan, rows, contest.test and contest.test.draw(sigma, rng))
+    test = None if contest.test is None else contest.test.draw(sigma, rng)
+    whole = design_on(contest.procedures[0].plan, rows, test)
     outcomes = []
     for procedure in contest.procedures:
         plan, design = replace(procedure.plan, seed=seed), whole

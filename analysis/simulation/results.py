@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 
 from regsel.analysis.output.blocks import Cell, Heading, Section, Table
+from regsel.analysis.output.records import records
 from regsel.analysis.simulation.runs import Tally
 
 
@@ -26,9 +27,7 @@ class StudyResult(ABC):
     @property
     def rows(self) -> list[dict[str, Cell]]:
         """The table as strict JSON would have it: keyed by column, with None for what is not finite."""
-        table = self.table
-        keys = [heading.key for heading in table.headings]
-        return [dict(zip(keys, map(_finite, row), strict=True)) for row in table.rows]
+        return [{key: _finite(value) for key, value in row.items()} for row in records(self.table)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from regsel.analysis.simulation.predictors import TrueModel, true_model
 from regsel.analysis.simulation.results import RunsResult, estimate, only_columns
 from regsel.analysis.simulation.runs import noise_levels, repeat, runs_per_batch
 from regsel.analysis.simulation.settings import SignificanceSettings
-from regsel.data.arrays import Floats
+from regsel.data.arrays import Floats, Mask
 
 MODELS = ("true", "null")
 _STATISTICS = ("F", "p", "R²")
@@ -61,7 +61,7 @@ class Significance(RunsResult):
         (tested, residual), runs = self.df, self.tally.runs
         critical = critical_f(self.alpha, *self.df)
 
-        def mean_and_se(values: Floats) -> tuple[float, float]:
+        def mean_and_se(values: Floats | Mask) -> tuple[float, float]:
             return float(values.mean()), float(values.std() / np.sqrt(runs - 1 or np.nan))
 
         rows: list[list[Cell]] = []

@@ -47,6 +47,10 @@ def shareable(settings: Any) -> Any:
     return settings
 
 
+# It starts from a model, so it is no entry of STUDIES: see `recovery.recovery`.
+RECOVERY = "recovery"
+RECOVERY_SUMMARY = "If the chosen model were true, how often the same search would find it."
+
 STUDIES = {
     "significance": Study(
         "Significance",
