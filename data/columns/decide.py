@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from regsel.data.columns.levels import merge_truth_values, near_twins, respell, sort_levels
+from regsel.data.columns.numbers import is_number
 from regsel.data.columns.tally import Tally
 from regsel.data.dataset import Column, Hint, Kind
+from regsel.data.errors import RegselError
 from regsel.data.source import ReadOptions
 
 ROW_NAMES = "row names"
@@ -36,6 +38,7 @@ def decide(
     name: str, tally: Tally, rows: int, options: ReadOptions, declared: bool, like: Column | None
 ) -> Typing:
     """`declared` says that the format has types of its own; `like` is the column in the training data."""
+    _require_one_decimal_mark(name, tally, options)
     kind = like.kind if like else _kind(name, tally, rows, options, declared)
     if kind == "numeric":
         counter = tally.numbers == rows and (
@@ -60,6 +63,25 @@ def decide(
     # Missing cells are a level of their own, so one label among gaps still tells rows apart.
     constant = len(levels) + bool(tally.missing) < 2
     return Typing(Column(name, kind, tally.missing, levels, constant), respelled=respelled)
+
+
+def _require_one_decimal_mark(name: str, tally: Tally, options: ReadOptions) -> None:
+    """A slip or two are stray words. More mean that the first rows misled about the mark."""
+    cell = tally.first_word
+    stated = options.decimal or options.thousands or name in (*options.numeric, *options.as_text)
+    if (
+        cell
+        and tally.numbers
+        and tally.words > 2
+        and tally.order is None
+        and not stated
+        and is_number(cell.text)
+    ):
+        raise RegselError(
+            f"In column {name}, {shorten(cell.text)} on line {cell.line} does not use the same decimal or "
+            "thousands mark as the other numbers.",
+            "Say which is the decimal mark with --decimal, or read the column as labels with --as-text.",
+        )
 
 
 def _kind(name: str, tally: Tally, rows: int, options: ReadOptions, declared: bool) -> Kind:

@@ -29,6 +29,7 @@ class NumberStyle:
 
 POINT = NumberStyle()
 COMMA = NumberStyle(",", f".'’{_SPACES}")
+_UNSETTLED = NumberStyle(".", f"'’{_SPACES}")  # with no evidence either way, a later 1,234 is not guessed at
 
 
 @cache
@@ -85,7 +86,7 @@ def parse_numbers(cells: pa.Array, style: NumberStyle) -> Floats:
 
 
 def choose_styles(
-    samples: Mapping[str, Sequence[str]], options: ReadOptions, point_is_usual: bool = True
+    samples: Mapping[str, Sequence[str]], options: ReadOptions, delimiter: str = ","
 ) -> dict[str, NumberStyle]:
     """The style of each column, from its first cells.
 
@@ -107,7 +108,7 @@ def choose_styles(
         elif comma := next((cell for cell in marked if "," in cell), None):
             doubtful[name] = comma
         # No program writes 950 beside 1.200 when the point is decimal.
-        elif not point_is_usual or (len(marked) < len(numbers) and any(c.endswith("0") for c in marked)):
+        elif delimiter == ";" or (len(marked) < len(numbers) and any(c.endswith("0") for c in marked)):
             doubtful[name] = marked[0]
     if doubtful and not styles:
         name, cell = next(iter(doubtful.items()))
@@ -115,7 +116,9 @@ def choose_styles(
             f"In column {name}, {cell} could have a decimal mark or a thousands mark.",
             "Say which mark is the decimal one, with --decimal . or --decimal ,",
         )
-    usual = Counter(styles.values()).most_common(1)[0][0] if styles else POINT
+    usual = (
+        Counter(styles.values()).most_common(1)[0][0] if styles else POINT if delimiter == "," else _UNSETTLED
+    )
     return {name: styles.get(name, usual) for name in samples}
 
 

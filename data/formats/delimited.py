@@ -48,12 +48,13 @@ def open_delimited(store: Store, request: Request, spool: Spool, progress: Progr
     footer, footer_notes = find_footer(tail, head, len(names), request)
     end = store.size - sum(map(len, tail_lines[len(tail_lines) - footer :]))
 
-    samples = {name: [row[j] for row in head if j < len(row)] for j, name in enumerate(names)}
+    ends = [*head, *(row for row in tail[: len(tail) - footer] if len(row) == len(names))]
+    samples = {name: [row[j] for row in ends if j < len(row)] for j, name in enumerate(names)}
     head_text = "".join(lines[data_line:])
     # Between bare commas, a number can have nothing but a decimal point.
     settled = dialect.delimiter == "," and dialect.quote not in head_text
     evidence = {name: () if settled else cells for name, cells in samples.items()}
-    styles = choose_styles(evidence, options, point_is_usual=dialect.delimiter != ";")
+    styles = choose_styles(evidence, options, dialect.delimiter)
     rules = {name: rules_for(name, options, styles[name]) for name in names}
     commas = sum(style.decimal == "," for style in styles.values())
     decimal = "," if 2 * commas > len(names) else "."

@@ -84,6 +84,14 @@ def test_a_stray_word_deep_in_the_file_is_named(read, small_pieces):
     assert streamed(dataset).b.isna().sum() == dataset.columns["b"].missing == 1
 
 
+@pytest.mark.parametrize("cell", ["1,5", "1,500"])
+def test_a_decimal_comma_that_first_appears_deep_in_the_file_is_not_guessed_at(read, cell):
+    content = "a;b\n" + "1;2\n" * 1400 + f"3;{cell}\n" * 5 + "4;5\n" * 500
+    with pytest.raises(RegselError, match=r"line 1402 .* --decimal"):
+        read(content)
+    assert read(content, decimal=",").frame.b[1402] == 1.5
+
+
 def test_the_sample_is_seeded_even_and_the_same_for_any_format(read, long_table, tmp_path, monkeypatch):
     monkeypatch.setattr(kept_rows, "SAMPLE_ROWS", 100)
     monkeypatch.setattr(parquet, "BLOCK_CELLS", 100)
