@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from regsel.analysis.linalg.compiled import kernel
+from regsel.analysis.linalg.compiled import inner_kernel, kernel
 from regsel.analysis.shrinkage.problem import Problem, Slopes
 from regsel.data.arrays import Floats, Ints, Mask
 from regsel.data.progress import Progress
@@ -36,7 +36,7 @@ _SAFE_PIVOT = (
 _STEPS_PER_COLUMN = 50
 
 
-@kernel
+@inner_kernel
 def _dot(a: Floats, i: int, v: Floats, count: int) -> float:
     total = 0.0
     for r in range(count):
@@ -44,7 +44,7 @@ def _dot(a: Floats, i: int, v: Floats, count: int) -> float:
     return total
 
 
-@kernel
+@inner_kernel
 def _row_dot(a: Floats, i: int, j: int, count: int) -> float:
     total = 0.0
     for r in range(count):
@@ -52,13 +52,13 @@ def _row_dot(a: Floats, i: int, j: int, count: int) -> float:
     return total
 
 
-@kernel
+@inner_kernel
 def _add_row(v: Floats, weight: float, a: Floats, i: int, count: int) -> None:
     for r in range(count):
         v[r] += weight * a[i, r]
 
 
-@kernel
+@inner_kernel
 def _factor_rows(gram: Floats, l2: float, lower: Floats, start: int, stop: int, flag: Flag) -> None:
     """Rows start to stop - 1 of L, where L·L' = gram + l2·I. The diagonal is kept as its reciprocal."""
     for i in range(start, stop):
@@ -69,7 +69,7 @@ def _factor_rows(gram: Floats, l2: float, lower: Floats, start: int, stop: int, 
         lower[i, i] = 1 / np.sqrt(max(gram[i, i] + l2 - _row_dot(lower, i, i, i), _SMALLEST_PIVOT))
 
 
-@kernel
+@inner_kernel
 def _solve(lower: Floats, size: int, v: Floats) -> None:
     """v ← (L·L')⁻¹·v."""
     for i in range(size):
@@ -79,7 +79,7 @@ def _solve(lower: Floats, size: int, v: Floats) -> None:
         _add_row(v, -v[i], lower, i, i)
 
 
-@kernel
+@inner_kernel
 def _inverse_trace(lower: Floats, size: int, v: Floats) -> float:
     """tr (L·L')⁻¹, the sum of squares of L⁻¹, one row at a time."""
     total = 0.0
@@ -94,7 +94,7 @@ def _inverse_trace(lower: Floats, size: int, v: Floats) -> float:
     return total
 
 
-@kernel
+@inner_kernel
 def _delete(gram: Floats, lower: Floats, size: int, gone: int, cosines: Floats, sines: Floats) -> None:
     """Take one row and column out of the matrix, and restore its factor by Givens rotations."""
     for i in range(gone, size - 1):
@@ -113,7 +113,7 @@ def _delete(gram: Floats, lower: Floats, size: int, gone: int, cosines: Floats, 
         cosines[i], sines[i] = diagonal * lower[i, i], carried * lower[i, i]
 
 
-@kernel
+@inner_kernel
 def _add_outer(gram: Floats, sign: float, x: Floats, j: int) -> None:
     for i in range(x.shape[1]):
         weight = sign * x[j, i]
@@ -121,7 +121,7 @@ def _add_outer(gram: Floats, sign: float, x: Floats, j: int) -> None:
             gram[i, r] += weight * x[j, r]
 
 
-@kernel
+@inner_kernel
 def _violators(
     x: Floats, theta: Floats, travel: float, due: Floats, limit: float, found: Ints, values: Floats
 ) -> int:

@@ -8,15 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regsel.analysis.linalg.rank import least_squares
 from regsel.analysis.shrinkage.active_set import sparse_fits
 from regsel.analysis.shrinkage.problem import Problem, Slopes
 from regsel.data.arrays import Floats, Ints
 from regsel.data.progress import Progress
 
-_TALL_RANGE = 1e-4  # the smallest penalty, as a share of the largest
+# The smallest penalty, as a share of the largest. With more rows than columns it is smaller where it takes
+# that to come within _EXTRA_RSS of least squares.
+_TALL_RANGE = 1e-4
 _WIDE_RANGE = 1e-3
-_WIDEST_RANGE = 1e-8
+_WIDEST_RANGE = 1e-9
+_EXTRA_RSS = 0.02
 _RIDGE_MARGIN = 100  # beyond the extreme eigenvalues, where ridge is within 1% of its limits
 _WARM_STEP = 0.7  # a longer jump in λ is made in several steps
 
@@ -45,18 +47,28 @@ def null_penalty(problem: Problem, mix: float) -> float:
 
 def automatic_lambdas(problem: Problem, mix: float, count: int) -> Floats:
     """Penalties evenly spaced in log λ, from the null model (left out) to nearly no shrinkage."""
-    top = null_penalty(problem, mix)
+    negligible = _negligible_penalty(problem, mix)
     if mix == 0:
         squares = problem.spectrum.values**2
-        top = _RIDGE_MARGIN * squares[0]
-        return _falling(top, max(squares[-1] / _RIDGE_MARGIN / top, _WIDEST_RANGE**2), count)[:-1]
-    design = problem.design
-    if len(problem.x) > design.largest_size:
-        share = _WIDE_RANGE
-    else:  # where there is little noise, go on until the penalty is small beside it
-        noise = np.sqrt(design.full_fit[1] / design.summarise().total_weight / design.n)
-        share = max(min(_TALL_RANGE, noise / (100 * top * mix)), _WIDEST_RANGE)
+        top, bottom = _RIDGE_MARGIN * squares[0], squares[-1] / _RIDGE_MARGIN
+        if negligible is not None:
+            bottom = np.clip(negligible, bottom * _TALL_RANGE, bottom)
+        return _falling(top, bottom / top, count)[:-1]
+    top = null_penalty(problem, mix)
+    share = _WIDE_RANGE if negligible is None else np.clip(negligible / top, _WIDEST_RANGE, _TALL_RANGE)
     return _falling(top, share, count)[1:]
+
+
+def _negligible_penalty(problem: Problem, mix: float) -> float | None:
+    """A λ whose fit has nearly the RSS of least squares; None where that would interpolate.
+
+    The fit's objective is no higher than that of least squares, so the latter's penalty bounds the extra RSS.
+    """
+    if len(problem.x) > problem.design.largest_size:
+        return None
+    _, slopes, rss = problem.unpenalised
+    penalty = mix * np.abs(slopes).sum() / problem.response_sd + (1 - mix) / 2 * np.vdot(slopes, slopes)
+    return float(_EXTRA_RSS * rss[0] / (2 * penalty))
 
 
 def _falling(top: float, share: float, count: int) -> Floats:
@@ -69,9 +81,12 @@ def fit_grid(problem: Problem, grid: Grid, progress: Progress, with_df: bool = F
     fits = _ridge(problem, positive) if grid.mix == 0 else _sparse(problem, positive, grid, progress, with_df)
     if len(positive) == len(grid.lambdas):
         return fits
-    everything = np.ones((len(grid.relaxations), len(problem.x)), np.bool_)
-    estimable, slopes, _ = least_squares(problem.reduced, everything)
-    return Fits(Slopes.stacked([fits.slopes, Slopes.dense(slopes)]), np.r_[fits.df, estimable.sum(axis=1)])
+    estimable, slopes, _ = problem.unpenalised
+    count = len(grid.relaxations)
+    return Fits(
+        Slopes.stacked([fits.slopes, Slopes.dense(slopes.repeat(count, axis=0))]),
+        np.append(fits.df, [estimable.sum()] * count),
+    )
 
 
 def _ridge(problem: Problem, lambdas: Floats) -> Fits:

@@ -98,6 +98,11 @@ class Problem:
         return float(np.sqrt(self.design.tss / self.design.summarise().total_weight))
 
     @cached_property
+    def unpenalised(self) -> tuple[Mask, Floats, Floats]:
+        """`least_squares` on all columns."""
+        return least_squares(self.reduced, np.ones((1, len(self.x)), np.bool_))
+
+    @cached_property
     def spectrum(self) -> Spectrum:
         x = self.x
         if x.size and len(x) >= x.shape[1]:

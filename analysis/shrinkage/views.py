@@ -168,6 +168,6 @@ def _loadings(problem: Problem, correlations: Floats) -> Table:
         title,
         [Heading("Column", "column"), *headings],
         [[columns[j].name, *loadings[j].tolist()] for j in np.flatnonzero(problem.x.any(axis=1))],
-        ["Of the standardised columns. Each component's have length 1, and the largest is positive."],
+        ["Of the standardised columns. Each component is scaled to length 1, its largest loading positive."],
         shaded=True,
     )

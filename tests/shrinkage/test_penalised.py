@@ -141,6 +141,14 @@ def test_the_grid_goes_further_where_there_is_little_noise():
     assert search(frame, method="lasso").cv.rmse.min() < 1.2e-4
 
 
+@pytest.mark.parametrize("method", PENALISED)
+def test_the_grid_comes_close_to_least_squares_on_nearly_collinear_columns(method):
+    year = np.linspace(1990, 2020, 80)
+    frame = pd.DataFrame({"year": year, "y": (year - 2005) ** 2 / 20 + np.sin(7 * year)})
+    least = search(frame, method="full", degree=2).chosen.rss
+    assert search(frame, method=method, degree=2).chosen.rss < 1.05 * least
+
+
 def test_fits_that_do_not_converge_are_never_shown(monkeypatch):
     follow = active_set._follow_path
     monkeypatch.setattr(active_set, "_follow_path", lambda *arguments: follow(*arguments) // 2)
