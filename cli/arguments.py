@@ -3,9 +3,11 @@
 from argparse import ArgumentParser
 from collections.abc import Callable, Collection
 from dataclasses import fields
+from typing import get_args
 
+from regsel.analysis.bootstrap.settings import BootstrapSettings
 from regsel.analysis.options import add_settings, add_table
-from regsel.analysis.plan import CvSettings, Plan, SearchSettings, SplitSettings, TermSettings
+from regsel.analysis.plan import CvSettings, MethodName, Plan, SearchSettings, SplitSettings, TermSettings
 
 FORMATS = ("table", "markdown", "latex", "csv", "json")
 
@@ -80,9 +82,38 @@ def _study_parser(parser: ArgumentParser, words: list[str]) -> ArgumentParser:
     return parser
 
 
+def _bootstrap(parser: ArgumentParser, words: list[str]) -> None:
+    add_settings(parser, "bootstrap (of the model as written, unless a method is given)", BootstrapSettings())
+    _search(parser, words)
+
+
+def _fit(parser: ArgumentParser, words: list[str]) -> None:
+    parser.epilog = "It fits all terms by least squares or, with --method, the model that the method chooses."
+    add_design(parser)
+    add_method(parser, ["method"])
+    group = parser.add_argument_group("model")
+    group.add_argument("--method", help="one of " + ", ".join(get_args(MethodName)) + " (default: full)")
+    group.add_argument("--level", type=float, default=0.95, metavar="X", help="of intervals (default: 0.95)")
+    group.add_argument("--curve", metavar="COLUMN", help="draw the fit along this predictor")
+
+
+def _compare(parser: ArgumentParser, words: list[str]) -> None:
+    add_design(parser, ["formula"])
+    add_method(parser, ["method"])
+    group = parser.add_argument_group("models")
+    group.add_argument("--formula", dest="formulas", action="append", metavar="F", help="a model; repeatable")
+    group.add_argument(
+        "--method", dest="methods", action="append", metavar="METHOD",
+        help="take the model that this method chooses from each formula's terms (default: full); repeatable",
+    )  # fmt: skip
+
+
 _COMMANDS: dict[str, Callable[[ArgumentParser, list[str]], None]] = {
     "describe": _design_only,
     "collinearity": _design_only,
     "search": _search,
+    "fit": _fit,
+    "compare": _compare,
     "race": _race,
+    "bootstrap": _bootstrap,
 }

@@ -133,7 +133,7 @@ class DegreeSearch:
         kept = set(steering.add([term[parts] for parts in model[len(forced) :]]))
         if steering.rank >= self.fewest_rows and self.design.rows.selection is None:
             raise RegselError(
-                f"The main effects leave no residual degrees of freedom in a fold of {self.fewest_rows} rows.",
+                f"The main effects use up all {self.fewest_rows} training rows of a fold.",
                 "Drop some predictors, or use forward selection or the lasso.",
             )
         self._exact_error = _EXACT * null_error

@@ -19,7 +19,7 @@ from regsel.data.arrays import Floats, Ints, Mask
 from regsel.data.errors import RegselError, Stopped
 from regsel.data.progress import Update
 
-__all__ = ["CvErrors", "Folds", "scored_assignment", "within_one_se"]
+__all__ = ["CvErrors", "Folds", "Outcome", "Split", "scored_assignment", "within_one_se"]
 
 S = TypeVar("S")
 
@@ -42,12 +42,12 @@ class Folds:
 
         A stop keeps the repeats that are complete, and raises `Stopped` if there are too few.
         """
-        return self._collect(_on_each_fold, (task, shared), message)
+        return self.collect(_on_each_fold, (task, shared), message)
 
     def of_path(self, path: ModelPath) -> CvErrors:
         """The errors of the path's models, each standing for the model in its place on a fold's own path."""
         plan = replace(self.plan, search=path.fold_settings or self.plan.search)
-        return self._collect(_search_in_split, (plan, path), "Cross-validating")
+        return self.collect(_search_in_split, (plan, path), "Cross-validating")
 
     def _splits(self, repeat: int) -> Iterator[Split]:
         assignment, unseen = scored_assignment(self.scheme, self.plan.seed, repeat)
@@ -58,11 +58,20 @@ class Folds:
         pieces = self.scheme.pieces(np.where(unseen, NEVER_HELD, assignment))
         return iter([in_pieces(self.design, next(folds), pieces, self.job)])
 
-    def _collect(self, task: Callable[[S, Split, Job], Outcome], shared: S, message: str) -> CvErrors:
+    def collect(
+        self,
+        task: Callable[[S, Split, Job], Outcome],
+        shared: S,
+        message: str,
+        watch: Callable[[CvErrors], None] | None = None,
+    ) -> CvErrors:
+        """As `errors`, for a task on whole splits. `watch` sees the errors so far after each."""
         job, share = self.job, self.plan.cv.holdout
+        squares: list[Floats] = []
         weights: list[float] = []
         repeats: list[int] = []
         ends: list[int] = []  # the number of folds up to the end of each repeat
+        unproved = 0
 
         def splits() -> Iterator[Split]:
             first, self._first = self._first, None
@@ -74,34 +83,37 @@ class Folds:
                     yield split
                 ends.append(len(weights))
 
-        squares: list[Floats] = []
-        unproved, stopped, start = 0, False, time.monotonic()
+        def errors_of(kept: int, stopped: bool = False) -> CvErrors:
+            return CvErrors(
+                np.array(squares[:kept]),
+                np.array(weights[:kept]),
+                np.array(repeats[:kept]),
+                pooled=self.plan.cv.cv_average == "pooled" or self.count == 1,
+                unseen=int(np.count_nonzero(self._unseen)),
+                scheme=self.scheme.description,
+                overlap=share / (1 - share) if share and self.count > 1 else 0.0,
+                unproved=unproved,
+                stopped=stopped,
+            )
+
+        start = time.monotonic()
         job.report(Update(f"{message}: fold 1 of {self.count:,}", 0.0))
         try:
             for done, (errors, timed_out) in enumerate(job.map(task, shared, splits()), 1):
                 job.check()
                 squares += errors
                 unproved += timed_out
+                if watch is not None:
+                    watch(errors_of(len(squares)))
                 if job.due:
                     left = (time.monotonic() - start) * (self.count - done) / done
                     job.report(Update(f"{message}: fold {done:,} of {self.count:,}", done / self.count, left))
         except Stopped:
-            stopped = True
-            del squares[max((end for end in ends if end <= len(squares)), default=0) :]
-            if len(squares) < 2:
+            complete = max((end for end in ends if end <= len(squares)), default=0)
+            if complete < 2:
                 raise
-        kept = len(squares)
-        return CvErrors(
-            np.array(squares),
-            np.array(weights[:kept]),
-            np.array(repeats[:kept]),
-            pooled=self.plan.cv.cv_average == "pooled" or self.count == 1,
-            unseen=int(self._unseen.sum()),
-            scheme=self.scheme.description,
-            overlap=share / (1 - share) if share and self.count > 1 else 0.0,
-            unproved=unproved,
-            stopped=stopped,
-        )
+            return errors_of(complete, stopped=True)
+        return errors_of(len(squares))
 
 
 def scored_assignment(scheme: Scheme, seed: int, repeat: int) -> tuple[Ints, Mask]:

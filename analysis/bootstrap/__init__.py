@@ -1,0 +1,1 @@
+"""Resampling rows: the spread of coefficients and statistics, and the stability of a search."""

@@ -1,0 +1,135 @@
+"""Which rows each resample has, and the loop that works through resamples."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from regsel.analysis.design.design import Design
+from regsel.analysis.design.rows import Rows
+from regsel.analysis.job import Job
+from regsel.data.arrays import Ints
+from regsel.data.dataset import Dataset
+from regsel.data.errors import Stopped
+from regsel.data.progress import Update
+
+S = TypeVar("S")
+R = TypeVar("R")
+
+_RESAMPLE_STREAM, _JACKKNIFE_STREAM = 1 << 20, 2 << 20  # apart from the streams of folds
+_JACKKNIFE_GROUPS = 200
+_BATCH_SECONDS = 0.02
+_BATCH_CELLS = 400_000
+_SAMPLE_CELLS = 30_000_000
+
+
+def resample_indices(seed: int, n: int, start: int, stop: int) -> Ints:
+    """The rows of resamples start to stop - 1, as (resamples, n). They do not depend on the batching."""
+    bits = np.random.PCG64([seed, _RESAMPLE_STREAM]).advance(start * n)
+    uniform = np.random.Generator(bits).random((stop - start, n))  # one step of the generator each
+    return np.multiply(uniform, n, out=uniform).astype(np.int64)
+
+
+class Resamples(NamedTuple):
+    """`total` draws of n rows with replacement."""
+
+    seed: int
+    n: int
+    total: int
+
+    def indices(self, start: int, stop: int) -> Ints:
+        return resample_indices(self.seed, self.n, start, stop)
+
+
+class Jackknife(NamedTuple):
+    """The rows less one at a time or, where they are many, less one random group of equal size."""
+
+    seed: int
+    n: int
+    total: int
+
+    @staticmethod
+    def beside(resamples: Resamples) -> "Jackknife":
+        """One that costs no more than the resamples do."""
+        seed, n, count = resamples
+        return Jackknife(seed, n, n if n <= max(count, _JACKKNIFE_GROUPS) else _JACKKNIFE_GROUPS)
+
+    def indices(self, start: int, stop: int) -> Ints:
+        order = np.random.default_rng([self.seed, _JACKKNIFE_STREAM]).permutation(self.n)
+        group = order // (self.n // self.total)
+        return np.array([np.flatnonzero(group != g) for g in range(start, stop)])
+
+
+Draws = Resamples | Jackknife
+
+
+def for_each(
+    task: Callable[[S, Ints, Job], R],
+    shared: S,
+    draws: Draws,
+    job: Job,
+    width: int = 1,
+    so_far: Callable[[list[R]], object] | None = None,
+) -> tuple[list[R], bool]:
+    """Results of `task` for batches of draws, in order, and whether a stop cut them short.
+
+    `width` is the number of values that the task holds for each row of a draw. Batches grow until they take
+    a fiftieth of a second, so a task must give a draw the same result in any batch.
+    """
+    size, largest = 1, max(_BATCH_CELLS // (draws.n * width), 1)
+    what = "Resample" if isinstance(draws, Resamples) else "Jackknife fit"
+
+    def batches() -> Iterator[tuple[int, int]]:
+        start = 0
+        while start < draws.total and not job.cancelled:
+            stop = min(start + size, draws.total)
+            yield start, stop
+            start = stop
+
+    results: list[R] = []
+    done, began = 0, time.monotonic()
+    try:
+        for result, count, seconds in job.map(_timed, (task, shared, draws), batches()):
+            results.append(result)
+            done += count
+            size = max(min(int(count * _BATCH_SECONDS / (seconds + 1e-6)), 8 * count, largest), 1)
+            if job.due:
+                left = (time.monotonic() - began) * (draws.total - done) / done
+                view = partial(so_far, results.copy()) if so_far and done > 1 else None
+                job.report(Update(f"{what} {done:,} of {draws.total:,}", done / draws.total, left, "", view))
+    except Stopped:
+        pass
+    if done < 2 and isinstance(draws, Resamples):
+        job.check()
+    return results, done < draws.total
+
+
+def _timed(
+    shared: tuple[Callable[[S, Ints, Job], R], S, Draws], batch: tuple[int, int], job: Job
+) -> tuple[R, int, float]:
+    task, argument, draws = shared
+    job.check()
+    start = time.perf_counter()
+    return task(argument, draws.indices(*batch), job), batch[1] - batch[0], time.perf_counter() - start
+
+
+def at_hand(design: Design, limit: int, seed: int, job: Job, also: Sequence[str | None] = ()) -> Design:
+    """The design or, if it is large or streamed, one on a sample in memory with the columns in `also`."""
+    source = design.rows.source
+    limit = min(limit, _SAMPLE_CELLS // (len(design.candidates.columns) + 2))
+    if design.n <= limit and source.whole is not None:
+        return design
+    names = list(dict.fromkeys([*source.names, *(name for name in also if name in source.dataset.columns)]))
+    frames = []
+    for frame in design.rows.sample(limit, seed).frames(names):
+        job.check()
+        job.report(Update("Drawing a sample of the rows"))
+        frames.append(frame[names])
+    sample = pd.concat(frames)
+    dataset = Dataset(source.dataset.name, source.dataset.columns, len(sample), sample)
+    rows = Rows(replace(source, dataset=dataset, used=np.ones(len(sample), np.bool_)))
+    return Design(design.plan, rows, design.account, design.test)
