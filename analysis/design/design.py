@@ -9,7 +9,7 @@ import numpy as np
 from regsel.analysis.design.basis import Basis, learn_basis
 from regsel.analysis.design.rows import RowBlock, Rows
 from regsel.analysis.design.terms import Candidates, Term
-from regsel.analysis.linalg.factor import merge
+from regsel.analysis.linalg.factor import condense
 from regsel.analysis.linalg.rank import RANK_TOLERANCE, Reduced, least_squares
 from regsel.analysis.plan import Plan
 from regsel.data.arrays import Floats, Ints, Mask
@@ -22,21 +22,21 @@ ROUNDING = 8 * np.finfo(np.float64).eps
 class Summary(NamedTuple):
     """All that least squares needs of some rows."""
 
-    factor: Floats  # R of sqrt(weights) · [1, working columns, response - shift]
+    factor: Floats  # R of sqrt(weights) · [1, working columns, response - shift]; see `condense` if wide
     n: int
     log_weights: float = 0.0  # their sum
 
     @staticmethod
     def of(block: RowBlock) -> "Summary":
         logs = 0.0 if block.weights is None else float(np.log(block.weights).sum())
-        return Summary(merge(block.weighted), len(block.lines), logs)
+        return Summary(condense(block.weighted), len(block.lines), logs)
 
     @staticmethod
     def merged(*parts: "Summary") -> "Summary":
         if len(parts) == 1:
             return parts[0]
         factors, counts, logs = zip(*parts, strict=True)
-        return Summary(merge(*factors), sum(counts), sum(logs))
+        return Summary(condense(*factors), sum(counts), sum(logs))
 
     @property
     def total_weight(self) -> float:

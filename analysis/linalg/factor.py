@@ -9,6 +9,7 @@ from scipy.linalg import lapack
 from regsel.data.arrays import Floats, Mask
 
 _CACHED_CELLS = 60_000  # rows are taken in pieces that stay in the processor's cache
+_NARROW = 64  # up to this many columns, one call to LAPACK is the quickest way
 
 
 @lru_cache(maxsize=8)
@@ -44,6 +45,30 @@ def _triangle(blocks: list[Floats]) -> Floats:
     return np.where(_upper(height, width), packed[:height], 0.0)
 
 
+def _is_wide(blocks: Sequence[Floats]) -> bool:
+    return 0 < sum(map(len, blocks)) < blocks[0].shape[1] - 1 > _NARROW
+
+
+def condense(*blocks: Floats) -> Floats:
+    """Like `merge`, for blocks that start with the constant column.
+
+    With fewer rows than columns a triangle would be no smaller, so only the first column is cleared below
+    its top. That is all that centring needs.
+    """
+    if not _is_wide(blocks):
+        return merge(*blocks)
+    stacked = np.empty((sum(map(len, blocks)), blocks[0].shape[1]), order="F")
+    np.concatenate(blocks, out=stacked)
+    rows = np.flatnonzero(stacked[:, 0])
+    part = stacked[rows]
+    mirror = part[:, 0].copy()
+    mirror[0] += np.copysign(np.linalg.norm(mirror), mirror[0])
+    part -= np.outer(mirror * (2 / (mirror @ mirror)), mirror @ part)
+    part[1:, 0] = 0.0
+    stacked[rows] = part
+    return stacked
+
+
 def each_left_out(factors: Sequence[Floats], outside: Floats) -> Iterator[Floats]:
     """For each factor, the merge of `outside` and all the others.
 
@@ -51,6 +76,9 @@ def each_left_out(factors: Sequence[Floats], outside: Floats) -> Iterator[Floats
     """
     if len(factors) == 1:
         yield outside
+        return
+    if _is_wide([outside, *factors]):
+        yield from (condense(outside, *factors[:k], *factors[k + 1 :]) for k in range(len(factors)))
         return
     half = len(factors) // 2
     yield from each_left_out(factors[:half], merge(outside, *factors[half:]))

@@ -111,7 +111,7 @@ def fit_subsets(
                 continue
             if shared:
                 estimable[model, j] = estimable[model - 1, j]
-            else:
+            elif rank < m:  # else the columns so far span everything
                 estimable[model, j] = append_column(
                     basis, triangle, tolerances, rank, x[j], tolerance[j], weights
                 )
