@@ -11,7 +11,7 @@ from regsel.analysis.design.folds import Fold
 from regsel.analysis.job import Job
 from regsel.analysis.path import ModelPath
 from regsel.analysis.plan import Plan, SearchSettings
-from regsel.analysis.shrinkage.penalties import Grid, automatic_lambdas, fit_grid, null_penalty
+from regsel.analysis.shrinkage.penalties import Fits, Grid, automatic_lambdas, fit_grid, null_penalty
 from regsel.analysis.shrinkage.problem import Label, Problem, Slopes, problem_of
 from regsel.analysis.shrinkage.views import penalty_sections, variant_name
 from regsel.data.arrays import Floats, Ints
@@ -88,7 +88,7 @@ def _penalised_path(
     require_memory(
         40 * len(places) * len(problem.x), f"a path of {len(places):,} fits", "Give fewer penalties."
     )
-    fits = []
+    fits: list[Fits] = []
     for grid in grids:
         job.report(Update("Fitting the path", len(fits) / len(grids)))
         fits.append(fit_grid(problem, grid, job, with_df=True))

@@ -16,109 +16,28 @@ X_A·X_A' + l2·I is factored instead (the "dual" form), and the step follows fr
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from regsel.analysis.linalg.compiled import inner_kernel, kernel
+from regsel.analysis.shrinkage.cholesky import (
+    Flag,
+    add_outer,
+    add_row,
+    delete,
+    dot,
+    factor_rows,
+    inverse_trace,
+    row_dot,
+    solve,
+)
 from regsel.analysis.shrinkage.problem import Problem, Slopes
 from regsel.data.arrays import Floats, Ints, Mask
 from regsel.data.progress import Progress
 
-Flag = NDArray[np.uint8]
-
 _RELATIVE_SLACK = 1e-10  # in the optimality conditions, as a share of l1
 _ROUNDING_SLACK = 1e-15  # for each unit of ‖b‖₁, which sets the rounding error of the residual
-# A column in the span of the active ones gets this pivot. Its step then runs along the null direction until
-# another column leaves, which is the exchange that the lasso needs.
-_SMALLEST_PIVOT = 1e-15
-_SAFE_PIVOT = (
-    0.1  # a column that is closer than this to that span enters the lasso only as the worst violator
-)
+_SAFE_PIVOT = 0.1  # a column that is closer than this to the active span enters only as the worst violator
 _STEPS_PER_COLUMN = 50
-
-
-@inner_kernel
-def _dot(a: Floats, i: int, v: Floats, count: int) -> float:
-    total = 0.0
-    for r in range(count):
-        total += a[i, r] * v[r]
-    return total
-
-
-@inner_kernel
-def _row_dot(a: Floats, i: int, j: int, count: int) -> float:
-    total = 0.0
-    for r in range(count):
-        total += a[i, r] * a[j, r]
-    return total
-
-
-@inner_kernel
-def _add_row(v: Floats, weight: float, a: Floats, i: int, count: int) -> None:
-    for r in range(count):
-        v[r] += weight * a[i, r]
-
-
-@inner_kernel
-def _factor_rows(gram: Floats, l2: float, lower: Floats, start: int, stop: int, flag: Flag) -> None:
-    """Rows start to stop - 1 of L, where L·L' = gram + l2·I. The diagonal is kept as its reciprocal."""
-    for i in range(start, stop):
-        if flag[0]:
-            return
-        for j in range(i):
-            lower[i, j] = (gram[i, j] - _row_dot(lower, i, j, j)) * lower[j, j]
-        lower[i, i] = 1 / np.sqrt(max(gram[i, i] + l2 - _row_dot(lower, i, i, i), _SMALLEST_PIVOT))
-
-
-@inner_kernel
-def _solve(lower: Floats, size: int, v: Floats) -> None:
-    """v ← (L·L')⁻¹·v."""
-    for i in range(size):
-        v[i] = (v[i] - _dot(lower, i, v, i)) * lower[i, i]
-    for i in range(size - 1, -1, -1):
-        v[i] *= lower[i, i]
-        _add_row(v, -v[i], lower, i, i)
-
-
-@inner_kernel
-def _inverse_trace(lower: Floats, size: int, v: Floats) -> float:
-    """tr (L·L')⁻¹, the sum of squares of L⁻¹, one row at a time."""
-    total = 0.0
-    for row in range(size):
-        for i in range(row):
-            v[i] = 0.0
-        v[row] = 1.0
-        for i in range(row, -1, -1):
-            weight = v[i] * lower[i, i]
-            total += weight * weight
-            _add_row(v, -weight, lower, i, i)
-    return total
-
-
-@inner_kernel
-def _delete(gram: Floats, lower: Floats, size: int, gone: int, cosines: Floats, sines: Floats) -> None:
-    """Take one row and column out of the matrix, and restore its factor by Givens rotations."""
-    for i in range(gone, size - 1):
-        for j in range(gone):
-            gram[i, j] = gram[i + 1, j]
-            lower[i, j] = lower[i + 1, j]
-        carried = lower[i + 1, gone]
-        for j in range(gone, i):
-            gram[i, j] = gram[i + 1, j + 1]
-            entry = lower[i + 1, j + 1]
-            lower[i, j] = cosines[j] * entry + sines[j] * carried
-            carried = cosines[j] * carried - sines[j] * entry
-        gram[i, i] = gram[i + 1, i + 1]
-        diagonal = 1 / lower[i + 1, i + 1]
-        lower[i, i] = 1 / np.sqrt(diagonal * diagonal + carried * carried)
-        cosines[i], sines[i] = diagonal * lower[i, i], carried * lower[i, i]
-
-
-@inner_kernel
-def _add_outer(gram: Floats, sign: float, x: Floats, j: int) -> None:
-    for i in range(x.shape[1]):
-        weight = sign * x[j, i]
-        for r in range(i + 1):
-            gram[i, r] += weight * x[j, r]
+_STEPS_SAVED = 24  # factoring takes k³ / 6 products, and saves about three steps in four
 
 
 @inner_kernel
@@ -135,7 +54,7 @@ def _violators(
         looks += due[j] <= travel
     largest = limit
     for c in range(looks):
-        values[c] = _dot(x, found[c], theta, theta.size)
+        values[c] = dot(x, found[c], theta, theta.size)
         due[found[c]] = travel + 1 - abs(values[c])
         largest = max(largest, abs(values[c]))
     bar = max(limit, 1 + (largest - 1) / 8)
@@ -168,12 +87,10 @@ def _follow_path(
     residual, theta, spare, due = np.empty(m), np.zeros(m), np.empty(m), np.zeros(p)
     none = p - p  # given a literal 0, numba would compile each callee twice
     k = factored = none
-    travel = 0.0
+    travel = shift = wasted = 0.0  # `shift` is the l2 in the factor
     dual, moved = False, True
     for fit in range(l1s.size):
         l1, l2 = l1s[fit], l2s[fit]
-        if l2 > 0:
-            factored = none
         converged = False
         for _ in range(_STEPS_PER_COLUMN * (room + 10)):
             if flag[0]:
@@ -182,9 +99,9 @@ def _follow_path(
                 for r in range(m):
                     residual[r] = y[r]
                 for i in range(k):
-                    _add_row(residual, -b[i], x, active[i], m)
+                    add_row(residual, -b[i], x, active[i], m)
                 for i in range(k):
-                    products[i] = _dot(x, active[i], residual, m)
+                    products[i] = dot(x, active[i], residual, m)
                 moved = False
             worst, slack = 0.0, _RELATIVE_SLACK * l1 + _ROUNDING_SLACK
             for i in range(k):
@@ -208,18 +125,18 @@ def _follow_path(
                         dual = True
                         gram = np.zeros((room, room))
                         for i in range(k):
-                            _add_outer(gram, 1.0, x, active[i])
+                            add_outer(gram, 1.0, x, active[i])
                     active[k] = j
                     if dual:
-                        _add_outer(gram, 1.0, x, j)
+                        add_outer(gram, 1.0, x, j)
                         factored = none
                     elif k == room:
                         break
                     else:
                         for i in range(k + 1):
-                            gram[k, i] = _row_dot(x, j, active[i], m)
+                            gram[k, i] = row_dot(x, j, active[i], m)
                     if l2 == 0:
-                        _factor_rows(gram, l2, lower, k, k + 1, flag)
+                        factor_rows(gram, l2, lower, k, k + 1, flag)
                         if c and lower[k, k] * _SAFE_PIVOT > 1:
                             continue
                         factored = k + 1
@@ -228,19 +145,24 @@ def _follow_path(
                     due[j] = np.inf
                     k += 1
 
+            # A factor with an earlier, larger l2 still gives steps downhill, only shorter ones. It is renewed
+            # once those have cost as much as renewing would.
             size = m if dual else k
-            _factor_rows(gram, l2, lower, factored, size, flag)
+            wasted += k * (2.0 * m + k)
+            if shift != l2 and (dual or shift < l2 or wasted > k**3 / _STEPS_SAVED):
+                shift, factored, wasted = l2, none, 0.0
+            factor_rows(gram, shift, lower, factored, size, flag)
             factored = size
             if dual:
                 for r in range(m):
                     spare[r] = 0.0
                 for i in range(k):
-                    _add_row(spare, step[i], x, active[i], m)
-                _solve(lower, m, spare)
+                    add_row(spare, step[i], x, active[i], m)
+                solve(lower, m, spare)
                 for i in range(k):
-                    step[i] = (step[i] - _dot(x, active[i], spare, m)) / l2
+                    step[i] = (step[i] - dot(x, active[i], spare, m)) / l2
             else:
-                _solve(lower, k, step)
+                solve(lower, k, step)
 
             length, gone = 1.0, -1
             for i in range(k):
@@ -256,10 +178,10 @@ def _follow_path(
             if gone >= 0:
                 due[active[gone]] = 0.0
                 if dual:
-                    _add_outer(gram, -1.0, x, active[gone])
+                    add_outer(gram, -1.0, x, active[gone])
                     factored = none
                 else:
-                    _delete(gram, lower, k, gone, step, values)
+                    delete(gram, lower, k, gone, step, values)
                     factored -= 1
                 k -= 1
                 for i in range(gone, k):
@@ -274,12 +196,13 @@ def _follow_path(
         df[fit] = k
         if with_df and l2 > 0:
             size = m if dual else k
-            _factor_rows(gram, l2, lower, factored, size, flag)
-            df[fit] = size - l2 * _inverse_trace(lower, size, step)
+            factor_rows(gram, l2, lower, factored if shift == l2 else none, size, flag)
+            shift, factored = l2, size
+            df[fit] = size - l2 * inverse_trace(lower, size, step, flag)
         if refits.shape[0]:
             for i in range(k):
                 step[i] = products[i]
-            _solve(lower, k, step)
+            solve(lower, k, step)
             for i in range(k):
                 refits[fit, active[i]] = b[i] + step[i]
     return l1s.size

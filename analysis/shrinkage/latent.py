@@ -6,7 +6,7 @@ import numpy as np
 
 from regsel.analysis.linalg.compiled import kernel
 from regsel.analysis.linalg.rank import project_out
-from regsel.analysis.shrinkage.active_set import Flag
+from regsel.analysis.shrinkage.cholesky import Flag
 from regsel.analysis.shrinkage.problem import Problem
 from regsel.data.arrays import Floats
 from regsel.data.progress import Progress

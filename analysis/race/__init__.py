@@ -1,0 +1,1 @@
+"""One fair comparison of all methods."""
