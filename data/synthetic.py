@@ -57,7 +57,7 @@ def synthesise(
         raise RegselError("The data set would have no predictors.", "Ask for at least one.")
     slopes = np.zeros(count)
     sizes = rng.uniform(*_SLOPE_RANGE, informative).round(2)
-    slopes[rng.permutation(count)[:informative]] = sizes * rng.choice([-1.0, 1.0], informative)
+    slopes[rng.permutation(count)[:informative]] = sizes * np.resize([1.0, -1.0], informative)
     predictors = draw_predictors(rows, count, correlation, rng)
     frame = as_frame(intercept + predictors @ slopes + sigma * rng.standard_normal(rows), predictors)
     return Synthetic(frame, intercept, dict(zip(frame.columns[1:], slopes.tolist(), strict=True)), sigma)

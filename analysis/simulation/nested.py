@@ -11,7 +11,7 @@ from regsel.analysis.job import Job
 from regsel.analysis.linalg.compiled import kernel
 from regsel.analysis.output.blocks import Cell, Chart, Heading, Paragraph, Section, Series, Table
 from regsel.analysis.simulation.predictors import TrueModel
-from regsel.analysis.simulation.results import RunsResult, estimate
+from regsel.analysis.simulation.results import RunsResult, estimate, only_columns
 from regsel.analysis.simulation.runs import repeat, runs_per_batch
 from regsel.analysis.simulation.settings import SelectionSettings
 from regsel.data.arrays import Floats, Ints
@@ -76,7 +76,8 @@ class NestedSelection(RunsResult):
 
     def sections(self) -> tuple[Section, ...]:
         charts = (Section(f"σ={sigma:g}", self._charts(level)) for level, sigma in enumerate(self.sigmas))
-        return Section("Summary", [self._summary()]), *charts, Section("Table", [self.table])
+        table = only_columns(self.table, *(heading.key for heading in _HEADINGS if heading.key != "runs"))
+        return Section("Summary", [self._summary()]), *charts, Section("Table", [table])
 
     def _summary(self) -> Table:
         rows: list[list[Cell]] = []

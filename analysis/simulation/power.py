@@ -146,6 +146,8 @@ def _evenly_spaced(settings: PowerSettings) -> _Layout:
     sizes, width = tuple(dict.fromkeys(settings.sizes)), settings.x_to - settings.x_from
     if not 0 < len(sizes) <= MAX_SIZES:
         raise RegselError(f"There are {len(sizes)} sample sizes.", f"Give 1 to {MAX_SIZES}.")
+    if settings.tested is not None:
+        raise RegselError("A tested column needs a data set.", "Use one, or leave the column out.")
     if not width:
         raise RegselError("x is constant, so it has no slope to test.", "Give it two different ends.")
     columns = [np.linspace(-width / 2, width / 2, n) for n in sizes]

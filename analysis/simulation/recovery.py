@@ -145,6 +145,7 @@ def _one_sample(contest: Contest, sigma: float, rng: np.random.Generator, job: J
     seed, order = int(rng.integers(2**31)), rng.permutation(len(rows))
     test = None if contest.test is None else contest.test.draw(sigma, rng)
     whole = design_on(contest.procedures[0].plan, rows, test)
+    whole.summarise(job)
     outcomes = []
     for procedure in contest.procedures:
         plan, design = replace(procedure.plan, seed=seed), whole

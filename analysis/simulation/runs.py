@@ -124,5 +124,6 @@ def _run_batch(
     (draw, given, seed, keep), (start, runs) = shared, batch
     job.check()
     values = draw(given, runs, np.random.default_rng([seed, _RUNS_STREAM, start]), job)
-    mean = values.mean(axis=0)
-    return Moments(runs, mean, ((values - mean) ** 2).sum(axis=0)), values if keep else None
+    finite = np.where(np.isinf(values), np.nan, values) if keep else values
+    mean = finite.mean(axis=0)
+    return Moments(runs, mean, ((finite - mean) ** 2).sum(axis=0)), values if keep else None

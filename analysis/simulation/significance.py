@@ -19,6 +19,7 @@ from regsel.data.arrays import Floats, Mask
 
 MODELS = ("true", "null")
 _STATISTICS = ("F", "p", "R²")
+_HEADROOM = 1.6  # a taller null curve is cut off, or it would flatten the true model's bars
 _HEADINGS = (
     Heading("Model", "model"),
     Heading("σ", "sigma", "g"),
@@ -110,10 +111,11 @@ class Significance(RunsResult):
         values = self.values(statistic, model, level)
         edges = bin_edges(0.0, 1.0 if statistic == "p" else float(np.quantile(values, 0.995)))
         series = [histogram(values, edges)]
+        null = self._shares(statistic, edges, 0.0)
         if not model:
             exact = self._shares(statistic, edges, self.noncentrality[model, level])
             series.append(density(edges, exact, "exact", "line"))
-        null = self._shares(statistic, edges, 0.0)
+            null = np.minimum(null, _HEADROOM * exact.max())
         series.append(density(edges, null, "exact null", "line" if model else "faint"))
         title = f"{MODELS[model].capitalize()} model, σ = {self.sigmas[level]:g}"
         return Chart(title, series, statistic, "density")
