@@ -1,0 +1,1 @@
+"""What travels to the workers of a cluster, and what runs there."""
