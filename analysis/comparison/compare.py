@@ -71,7 +71,7 @@ def compare(entries: Sequence[Entry], plan: Plan, job: Job | None = None, quick:
         return Comparison(evidence, None)
 
     try:
-        cv = cross_validate(entries, [designs.index(start) for start in starts], scales, joint, plan, job)
+        cv = cross_validate(entries, starts, scales, joint, plan, job)
         evidence = replace(evidence, cv=cv, treatments=tuple(map(treatment, entries)))
     except RegselError as error:
         if plan.cv != CvSettings():  # the user asked for these folds

@@ -20,10 +20,11 @@ from regsel.data.progress import Progress
 
 
 class Joint:
-    """`members[i]` is `designs[i]` on the common rows, and `design` holds the columns of them all."""
+    """`members[i]` is `originals[i]` on the common rows, and `design` holds the columns of them all."""
 
     def __init__(self, designs: Sequence[Design], progress: Progress) -> None:
         self.notes: list[str] = []
+        self.originals = tuple(designs)
         self.members = list(designs)
         self.design = designs[0]
         self.places = [np.arange(len(self.design.candidates.columns) + 2)]

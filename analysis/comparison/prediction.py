@@ -16,7 +16,7 @@ from regsel.analysis.job import Job
 from regsel.analysis.methods.registry import METHODS
 from regsel.analysis.model import Model
 from regsel.analysis.path import ModelPath
-from regsel.analysis.plan import Plan
+from regsel.analysis.plan import SUBSET, Plan
 from regsel.analysis.run import refit
 from regsel.analysis.validation.cross import Folds
 from regsel.analysis.validation.errors import CvErrors
@@ -55,8 +55,9 @@ def treatment(entry: Entry) -> Treatment:
         return "tuning kept"
     if not model.selected:
         return "refitted"
+    method = None if entry.plan is None else entry.plan.search.method
     # An exact search that was cut short cannot be repeated, and might never end in a fold.
-    if entry.plan is None or (entry.plan.search.method == "best" and not model.proved):
+    if method not in (*SUBSET, "cv-forward") or (method == "best" and not model.proved):
         return "optimistic"
     return "search redone"
 
@@ -89,25 +90,24 @@ class _Contestant:
 
 def cross_validate(
     entries: Sequence[Entry],
-    members: Sequence[int],
+    starts: Sequence[Design],
     scales: Sequence[str],
     joint: Joint,
     plan: Plan,
     job: Job,
 ) -> HeldOut:
-    """On the plan's folds. `members` has the place in `joint` of each of `searched_designs`."""
+    """On the plan's folds. `starts` are the entries' `searched_designs`."""
     folds = Folds(joint.design, plan, job)
     paths: dict[tuple[int, Plan], ModelPath] = {}
     contestants = []
-    for entry, member, scale in zip(entries, members, scales, strict=True):
+    for entry, start, scale in zip(entries, starts, scales, strict=True):
+        member = joint.originals.index(start)
         search = entry.plan if treatment(entry) == "search redone" else None
         final = False
         if search is not None and _has_own_rule(search):
             job.report(Update(f"Repeating the search for {entry.name}"))
-            path = _path(paths, member, search, joint.members[member], job)
-            end = path.models[-1 if path.final is None else path.final]
-            changed_rows = joint.design.n != entry.model.design.n  # then its steps cannot be told apart
-            final = changed_rows or set(end.labels) == set(entry.model.labels)
+            path = _path(paths, member, search, start, job)
+            final = path.final is not None and path.models[path.final].labels == entry.model.labels
         elif search is not None and search.search.method != "backward":
             largest = max(other.model.size for other in entries if other.plan == search)
             search = replace(search, search=replace(search.search, max_size=largest, min_size=None))

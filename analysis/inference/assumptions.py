@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
+from scipy.linalg import cho_solve, lapack
 
 from regsel.analysis.inference.residuals import Residuals, sample_places
+from regsel.data.arrays import Floats
 
+_QUICK_PRODUCTS = 2e7
 _SHAPIRO_ROWS = 5000  # beyond this its p-value is not known
 
 
@@ -49,23 +52,30 @@ def _breusch_pagan(residuals: Residuals) -> _Outcome:
     """Koenker's studentised form: n·R² of the squared residuals on the model's columns."""
     from statsmodels.stats.diagnostic import het_breuschpagan
 
-    model, errors = residuals.model, residuals.sample.residuals
-    regressors = residuals.regressors
-    centred = regressors - regressors.mean(axis=0)
-    if model.is_least_squares:  # these columns are near orthonormal, so their inner products lose no digits
-        values, vectors = np.linalg.eigh(centred.T @ centred)
-        varying = values > 1e-12 * (regressors**2).sum(axis=0).max(initial=0.0)
-        basis = centred @ (vectors[:, varying] / np.sqrt(values[varying]))
-    else:
-        basis = centred / np.linalg.norm(centred) if np.ptp(regressors) else centred[:, :0]
-    if not basis.shape[1]:
+    model = residuals.model
+    columns, triangle = _varying(residuals.regressors)
+    count, df = columns.shape
+    if not df:
         return np.nan, np.nan, None, "the model has no predictor"
-    errors = errors / model.sigma
+    errors = residuals.sample.residuals / model.sigma
     if np.ptp(errors**2) < 1e-10:
-        return 0.0, 1.0, basis.shape[1], ""
-    statistic, p = het_breuschpagan(errors, np.column_stack([np.ones(len(basis)), basis]), robust=True)[:2]
-    notes = _sample_note(len(basis), residuals), "" if model.is_least_squares else "against the fitted values"
-    return float(statistic), float(p), basis.shape[1], ", ".join(filter(None, notes))
+        return 0.0, 1.0, df, ""
+    if columns.size * df > _QUICK_PRODUCTS:
+        # Their fit alone gives the same R², and statsmodels takes seconds over many columns.
+        columns = columns @ cho_solve((triangle, False), columns.T @ errors**2)[:, None]
+    statistic = het_breuschpagan(errors, np.column_stack([np.ones(count), columns]), robust=True)[0]
+    notes = _sample_note(count, residuals), "" if model.is_least_squares else "against the fitted values"
+    return float(statistic), float(special.chdtrc(df, statistic)), df, ", ".join(filter(None, notes))
+
+
+def _varying(regressors: Floats) -> tuple[Floats, Floats]:
+    """Centred columns that span all but the constant, and their factor; near orthonormal, so it is exact."""
+    centred = regressors - regressors.mean(axis=0)
+    if not np.ptp(regressors, axis=0).any():
+        return centred[:, :0], np.empty((0, 0))
+    centred /= np.linalg.norm(centred, axis=0).max()
+    triangle, order, rank, _ = lapack.dpstrf(centred.T @ centred, tol=1e-12)
+    return centred[:, order[:rank] - 1], triangle[:rank, :rank]
 
 
 def _shapiro_wilk(residuals: Residuals) -> _Outcome:

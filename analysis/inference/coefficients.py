@@ -60,11 +60,11 @@ def why_no_errors(model: Model) -> str:
     return ""
 
 
-def shown_errors(model: Model, root: Floats) -> Floats:
-    """Standard errors in original units, where root·root' is the covariance of the working coefficients."""
-    padded = np.zeros((root.shape[1], len(model.in_use)))
-    padded[:, model.in_use] = root.T
-    return np.asarray(np.linalg.norm(model.to_shown(padded)[:, model.in_use], axis=0))
+def covariance_root(model: Model, whiten: Floats) -> Floats:
+    """S, with a column for each coefficient in original units, such that S'S = (X'X)⁻¹."""
+    padded = np.zeros((len(whiten), len(model.in_use)))
+    padded[:, model.in_use] = whiten.T
+    return model.to_shown(padded)[:, model.in_use]
 
 
 def coefficients(model: Model) -> Coefficients:
@@ -72,7 +72,7 @@ def coefficients(model: Model) -> Coefficients:
     estimates = model.estimates[model.in_use]
     errors = np.full(len(estimates), np.nan)
     if len(estimates) and not why_no_errors(model):
-        errors = model.sigma * shown_errors(model, whitener(model))
+        errors = model.sigma * np.linalg.norm(covariance_root(model, whitener(model)), axis=0)
     return Coefficients(tuple(model.coefficients), estimates, errors, model.residual_df)
 
 

@@ -63,7 +63,7 @@ def leverage_plot(rows: RowFits, residuals: Residuals) -> Chart:
     rows = RowFits.joined(rows, top.take(~np.isin(top.lines, rows.lines)))
     points = Series(*_finite(rows.leverage, rows.standardised))
     series = [points]
-    if len(top.lines):
+    if top.leverage.any():
         leverage = np.linspace(0, max(points.x), 41)[1:]
         contour = np.sqrt(0.5 * residuals.model.in_use.sum() * (1 - leverage) / leverage)
         contour[contour > 1.2 * np.abs(points.y).max()] = np.nan

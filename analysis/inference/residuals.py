@@ -4,13 +4,13 @@ Sums use every row. What needs rows side by side, such as a plot, gets a seeded 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from regsel.analysis.design.rows import RowBlock
-from regsel.analysis.inference.coefficients import Coefficients, coefficients, shown_errors, why_no_errors
+from regsel.analysis.inference.coefficients import Coefficients, covariance_root, why_no_errors
 from regsel.analysis.model import Model
 from regsel.analysis.scores import whitener
 from regsel.data.arrays import Floats, Ints, Mask
@@ -20,7 +20,7 @@ INFLUENTIAL_ROWS = 15
 _FULL_LEVERAGE = 1 - 1e-10
 _STEP_PRODUCTS = 5e8  # multiplications between two looks at the stop flag
 _SAMPLE_ROWS = 100_000
-_SAMPLE_PRODUCTS = 3e8
+_SAMPLE_CELLS = 3_000_000
 
 
 class RowFits(NamedTuple):
@@ -96,13 +96,13 @@ def examine_residuals(model: Model, job: Progress | None = None) -> Residuals:
     plain = not why_no_errors(model)
     whiten = whitener(model) if plain else np.empty((int(model.in_use.sum()), 0))
     width = whiten.shape[1]
-    limit = int(max(min(_SAMPLE_ROWS, _SAMPLE_PRODUCTS / max(width, 1) ** 2), 5000, 3 * width))
+    limit = int(max(min(_SAMPLE_ROWS, _SAMPLE_CELLS / max(width, 1)), 5000, 3 * width))
     wanted = sample_places(design.n, limit, design.plan.seed)
 
     meat, serial = np.zeros((width, width)), SerialSums(width)
     sample, regressors, influential = [], [], []
     done = full_leverage = 0
-    for block in _pieces(model, max(int(_STEP_PRODUCTS / (3 * width**2 + 2000)), 16)):
+    for block in _pieces(model, max(int(_STEP_PRODUCTS / (3 * width**2 + 20_000)), 16)):
         progress.check()
         progress.report(Update("Examining residuals", done / design.n))
         columns = block.matrix[:, :-1][:, model.in_use] @ whiten
@@ -123,10 +123,12 @@ def examine_residuals(model: Model, job: Progress | None = None) -> Residuals:
         influential.append(fits.most_influential(INFLUENTIAL_ROWS))
         done += len(roots)
 
-    robust = coefficients(model)
+    errors = np.full(len(whiten), np.nan)
     if width:
-        values, vectors = np.linalg.eigh(meat)
-        robust = replace(robust, errors=shown_errors(model, whiten @ (vectors * np.sqrt(values.clip(0)))))
+        progress.check()
+        root = covariance_root(model, whiten)
+        errors = np.sqrt(np.einsum("ij,ij->j", root, meat @ root).clip(0))
+    robust = Coefficients(tuple(model.coefficients), model.estimates[model.in_use], errors, model.residual_df)
     top = RowFits.joined(*influential).most_influential(INFLUENTIAL_ROWS)
     return Residuals(
         model, RowFits.joined(*sample), np.vstack(regressors), top, full_leverage, robust, serial

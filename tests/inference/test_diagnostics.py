@@ -4,6 +4,7 @@ import pytest
 from model_helpers import blocks, column, design_of, fitted, noise, text_of
 from scipy import stats
 from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.diagnostic import het_breuschpagan
 from statsmodels.stats.outliers_influence import OLSInfluence
 from statsmodels.stats.stattools import durbin_watson
 
@@ -56,6 +57,13 @@ def test_rows_and_tests_against_direct_formulas(intercept, weights, monkeypatch)
     )
 
 
+def test_breusch_pagan_with_many_columns():
+    frame = noise(1200, 140)
+    x = frame.drop(columns="y").assign(constant=1.0)
+    found = assumption_tests(examine_residuals(fitted(frame)))[0]
+    assert (found.statistic, found.p) == pytest.approx(het_breuschpagan(OLS(frame.y, x).fit().resid, x)[:2])
+
+
 def test_a_factor_without_an_intercept_gives_the_same_tests():
     frame = table().assign(g=list("pqr") * 30)
     first, second = (
@@ -102,6 +110,7 @@ def test_a_row_of_leverage_one_comes_first_and_spoils_nothing():
     [
         (table().assign(y=lambda f: f.a - f.b), "y ~ a + b", "The model fits exactly"),
         (table(), "y ~ 1", "Breusch-Pagan: the model has no predictor"),
+        (table(), "y ~ 0", "y = 0"),
         (table(3), "y ~ a + b", "as many coefficients as rows"),
         (table(3), "y ~ a", "the residuals are too few"),
         (table(), "log(abs(y)) ~ poly(a, 3) + sqrt(abs(b))", "along a"),
