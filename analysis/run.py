@@ -1,7 +1,6 @@
 """Run a plan's method on a design, validate the path, and choose a model."""
 
 import contextlib
-import time
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +13,7 @@ from regsel.analysis.model import Model, fit_terms
 from regsel.analysis.path import ModelPath
 from regsel.analysis.plan import COMPONENTS, PENALISED, CriterionName, CvSettings, Plan, SearchSettings
 from regsel.analysis.scores import PressNeed, Scores, score
+from regsel.analysis.stopwatch import stopwatch
 from regsel.analysis.validation.cross import CvErrors, Folds, within_one_se
 from regsel.data.errors import RegselError, Stopped
 
@@ -67,19 +67,20 @@ def _require_test_rows(design: Design, settings: SearchSettings) -> None:
 def run_search(design: Design, plan: Plan, job: Job | None = None, earlier: Run | None = None) -> Run:
     """Search, or go on with an earlier run that was stopped. A stop keeps whatever path there is."""
     job = job or Job()
-    start = time.perf_counter() - (earlier.seconds if earlier else 0.0)
     _require_test_rows(design, plan.search)
-    folds = Folds(design, plan, job) if plan.cv != CvSettings() or chooses_by_cv(plan.search) else None
-    design.summarise(job)
-    if earlier is not None and earlier.path.resume is not None:
-        path = earlier.path.resume(plan, job)
-    else:
-        path = METHODS[plan.search.method](design, plan, job)
-    cv = None
-    if folds is not None and not job.cancelled:
-        with contextlib.suppress(Stopped):
-            cv = folds.of_path(path)
-    return finish_run(plan, path, cv, time.perf_counter() - start, job)
+    method = METHODS[plan.search.method].load()
+    with stopwatch() as elapsed:
+        folds = Folds(design, plan, job) if plan.cv != CvSettings() or chooses_by_cv(plan.search) else None
+        design.summarise(job)
+        if earlier is not None and earlier.path.resume is not None:
+            path = earlier.path.resume(plan, job)
+        else:
+            path = method(design, plan, job)
+        cv = None
+        if folds is not None and not job.cancelled:
+            with contextlib.suppress(Stopped):
+                cv = folds.of_path(path)
+    return finish_run(plan, path, cv, elapsed() + (earlier.seconds if earlier else 0.0), job)
 
 
 def finish_run(
@@ -100,6 +101,13 @@ def _press_need(plan: Plan) -> PressNeed:
     return "always" if plan.search.criterion == "press" else "if quick"
 
 
+def simplest_within_one_se(path: ModelPath, settings: SearchSettings, scores: Scores) -> int:
+    complexity = [model.df for model in path.models]
+    if path.axis in ("lambda", "components") and settings.method != "elastic-net":
+        complexity = list(range(len(path.models)))  # the largest λ, though df can fall as λ does
+    return within_one_se(scores["cv_rmse"], scores["cv_se"], complexity)
+
+
 def _choose(path: ModelPath, settings: SearchSettings, scores: Scores) -> tuple[int, str]:
     criterion = criterion_of(settings)
     if _has_fixed_penalty(settings):
@@ -107,10 +115,7 @@ def _choose(path: ModelPath, settings: SearchSettings, scores: Scores) -> tuple[
     if path.final is not None and (settings.criterion is None or criterion in RSS_CRITERIA):
         return path.final, CRITERIA[criterion].label if settings.only_best else "the method's own rule"
     if criterion == "cv-1se" and "cv_rmse" in scores:
-        complexity = [model.df for model in path.models]
-        if path.axis in ("lambda", "components") and settings.method != "elastic-net":
-            complexity = list(range(len(path.models)))  # the largest λ, though df can fall as λ does
-        return within_one_se(scores["cv_rmse"], scores["cv_se"], complexity), "CV, within one SE"
+        return simplest_within_one_se(path, settings, scores), "CV, within one SE"
     name = "cv_rmse" if chooses_by_cv(settings) else criterion
     if name not in scores:  # stopped before it was computed, or PRESS of a fit that is not least squares
         name = "bic"

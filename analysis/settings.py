@@ -65,9 +65,13 @@ class Setting:
         raise RegselError(f"{self.option.label} ({self.flag}) cannot be {value!r}.", f"Give {wanted}.")
 
 
-@cache
 def own_settings(cls: type) -> tuple[Setting, ...]:
     """The settings of one dataclass, without those of the dataclasses within it."""
+    return _declared(cls)
+
+
+@cache
+def _declared(cls: type) -> tuple[Setting, ...]:
     settings = []
     for field in dataclasses.fields(cls):
         if "option" not in field.metadata:

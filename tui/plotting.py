@@ -1,7 +1,6 @@
 """The one adapter to plotext: a Chart in, lines of text out. Needs no running app."""
 
 import math
-import os
 import threading
 
 import numpy as np
@@ -33,7 +32,7 @@ def draw_chart(
 ) -> list[Text]:
     """Exactly `height` lines of `width` cells, with the title and legend in the frame."""
     inner = max(width - 2, 1)
-    drawn = _style(chart, ascii_only, colour and "NO_COLOR" not in os.environ)
+    drawn = _style(chart, ascii_only, colour)
     legend = [
         Text.assemble(
             ("─" if marker == "braille" else marker, f"color({shade})"), " ", printable(series.label)
@@ -149,7 +148,8 @@ def _plot(drawn: list[_Drawn], width: int, height: int) -> list[Text]:
 def _bar_edges(centres: Floats) -> Floats:
     half = np.diff(np.unique(centres)).min() / 2 if np.ptp(centres) else 0.5
     whole = half == 0.5 and (centres == np.rint(centres)).all()
-    return np.array([centres.min(), centres.max()]) + np.array([-1, 1]) * (1 if whole else half)
+    margin = 1.0 if whole else half
+    return np.array([centres.min() - margin, centres.max() + margin])
 
 
 def _bar_columns(centres: Floats, heights: Floats, columns: Floats) -> tuple[Floats, Floats]:

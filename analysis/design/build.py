@@ -1,5 +1,6 @@
 """Build a design from a data set and a plan: fix the rows, then learn levels and shifts from them."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -48,7 +49,13 @@ def build_design(dataset: Dataset, plan: Plan, test: Dataset | None = None) -> D
         variables, products = _in_use(variables, products)
     settings = plan.terms
     candidates = expand_terms(
-        response, roles.intercept, variables, products, settings.hierarchy, settings.split_factors
+        response,
+        roles.intercept,
+        variables,
+        products,
+        settings.hierarchy,
+        settings.split_factors,
+        settings.drop,
     )
     candidates = _with_forced(candidates, plan)
     width = len(candidates.columns) + 2
@@ -77,6 +84,13 @@ def _canonical(label: str) -> str:
     return ":".join(sorted(word[2:-1] if word.startswith("I(") else word for word in words))
 
 
+def _could_be_a_term(label: str, dataset: Dataset) -> bool:
+    """A dropped a:b stays harmless when the interactions are taken away again."""
+    columns = {_canonical(name) for name in dataset.columns}
+    words = [re.sub(r"^\w+\(|(,\d+)?\)$|\^\d+$|\[.*\]$", "", word) for word in _canonical(label).split(":")]
+    return columns.issuperset(words)
+
+
 def _after_drops(
     dataset: Dataset, plan: Plan, variables: list[Variable], products: list[Parts]
 ) -> list[Parts]:
@@ -88,7 +102,7 @@ def _after_drops(
     for label in labels:
         if _canonical(label) in known:
             dropped.append(known[_canonical(label)])
-        elif not any(name in label for name in columns):
+        elif not _could_be_a_term(label, dataset):
             require_known(label, [*dataset.columns, *known], "column or term")
 
     def goes(parts: Parts) -> bool:

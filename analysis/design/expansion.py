@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from regsel.analysis.design.formula import too_many_columns
@@ -28,12 +28,14 @@ def expand_terms(
     products: Sequence[Parts],
     hierarchy: Hierarchy,
     split_factors: bool = False,
+    dropped_levels: Collection[str] = (),
 ) -> Candidates:
     """Candidates for the products, lower orders first. A shift that would change a model is taken back."""
     products = sorted(products, key=lambda parts: (sum(power for _, power in parts), len(parts) == 1))
     blocks = _code_factors(variables, products, intercept)
     if split_factors:
-        blocks = {column: [column] for block in blocks.values() for column in block}
+        single = [column for block in blocks.values() for column in block]
+        blocks = {c: [c] for c in single if product_name(variables, c, False, True) not in dropped_levels}
     columns = [column for block in blocks.values() for column in block]
 
     names = _distinct_names(variables, columns, by_level=True)

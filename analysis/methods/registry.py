@@ -1,7 +1,9 @@
 """The methods by name. Each is imported when first used."""
 
 import importlib
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 from regsel.analysis.plan import MethodName, Plan
@@ -11,6 +13,8 @@ if TYPE_CHECKING:
     from regsel.analysis.job import Job
     from regsel.analysis.path import ModelPath
 
+    Search = Callable[[Design, Plan, Job], ModelPath]
+
 
 @dataclass(frozen=True)
 class Method:
@@ -18,10 +22,18 @@ class Method:
     summary: str
     function: str  # module.function in this package, of (design, plan, job)
 
+    def load(self) -> "Search":
+        return _imported(self.function)
+
     def __call__(self, design: "Design", plan: Plan, job: "Job") -> "ModelPath":
-        module, _, name = self.function.partition(".")
-        path: ModelPath = getattr(importlib.import_module(f"{__package__}.{module}"), name)(design, plan, job)
-        return path
+        return self.load()(design, plan, job)
+
+
+@cache
+def _imported(function: str) -> "Search":
+    module, _, name = function.partition(".")
+    search: Search = getattr(importlib.import_module(f"{__package__}.{module}"), name)
+    return search
 
 
 METHODS: dict[MethodName, Method] = {

@@ -9,9 +9,7 @@ import numpy as np
 from regsel.analysis.criteria import CRITERIA, best_index, why_no_cp
 from regsel.analysis.model import Model
 from regsel.analysis.output.blocks import Cell, Chart, Heading, Series, SeriesStyle, Table
-from regsel.analysis.output.cells import counted
-from regsel.analysis.run import Run
-from regsel.analysis.validation.cross import within_one_se
+from regsel.analysis.run import Run, simplest_within_one_se
 from regsel.data.arrays import Floats
 
 _AXES = {"size": "Size", "step": "Step", "lambda": "λ", "components": "Components"}
@@ -47,7 +45,7 @@ def place_name(run: Run, index: int) -> str:
 def one_se_index(run: Run) -> int | None:
     if "cv_rmse" not in run.scores:
         return None
-    return within_one_se(run.scores["cv_rmse"], run.scores["cv_se"], [model.df for model in run.models])
+    return simplest_within_one_se(run.path, run.plan.search, run.scores)
 
 
 def _change(before: Model | None, after: Model) -> str:
@@ -100,10 +98,12 @@ def _notes(run: Run) -> list[str]:
         notes.append("Some models fit exactly. They tie, and the smallest is best.")
     if "press" not in run.scores and run.chosen.is_least_squares and not run.path.stopped:
         notes.append("PRESS takes another pass over many rows; set the criterion to press to compute it.")
-    if run.cv is not None and run.cv.unseen:
-        notes.append(
-            f"CV scores no model on {counted(run.cv.unseen, 'row')} whose level occurs in one fold only."
-        )
+    if run.cv is not None:
+        notes += run.cv.notes
+    if run.path.axis == "lambda":
+        from regsel.analysis.shrinkage.views import edge_notes
+
+        notes += edge_notes(run.plan.search, run.models, run.chosen)
     return notes
 
 
@@ -159,11 +159,11 @@ def criterion_chart(run: Run, name: str, cursor: int | None = None, others: Sequ
     if name == "test_rmse" and not others:
         parts.append(series(run.scores["train_rmse"], "train", "faint"))
     if name == "cv_rmse" and run.cv is not None and not others:
-        if run.plan.cv.repeats > 1:
+        if len(run.cv.by_repeat) > 1:
             parts += [
                 series(rmse, "" if r else "repeats", "faint") for r, rmse in enumerate(run.cv.by_repeat[:20])
             ]
-        band: SeriesStyle = "line" if run.plan.cv.repeats > 1 else "faint"
+        band: SeriesStyle = "line" if len(run.cv.by_repeat) > 1 else "faint"
         parts += [series(values + run.cv.se, "± SE", band), series(values - run.cv.se, "", band)]
         if (simplest := one_se_index(run)) is not None and simplest != best:
             parts.append(series(values, "1 SE", "best", [simplest]))

@@ -56,3 +56,13 @@ def runs_table(runs: Sequence[Run], current: Plan | None = None) -> Table:
         *map(Heading, ("State", "Chosen model")),
     ]
     return Table("Runs", headings, rows)
+
+
+def pin_name(run: Run, index: int) -> str:
+    """Short enough for a column heading."""
+    model = run.models[index]
+    method = {"best": "Best", "cv-forward": "By degree", "relaxed-lasso": "Relaxed"}.get(
+        run.plan.search.method
+    )
+    place = f"λ={model.position:.3g}" if run.path.axis == "lambda" else str(model.size)
+    return f"{method or run.title} {int(model.position) if run.path.axis == 'components' else place}"

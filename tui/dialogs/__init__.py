@@ -1,0 +1,1 @@
+"""Questions and messages that cover the page."""

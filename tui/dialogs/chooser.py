@@ -1,0 +1,74 @@
+"""Pick one entry of a list; typing narrows it."""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+
+from regsel.analysis.output.blocks import Heading, Table
+from regsel.tui.dialogs.dialog import Dialog, text_input
+from regsel.tui.widgets.document import Document, Place
+
+
+@dataclass(frozen=True)
+class Choice:
+    label: str
+    detail: str
+    act: Callable[[], object]
+
+
+class Chooser(Dialog):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", "Choose", priority=True),
+        Binding("down,tab", "step(1)", "Move", key_display="↑↓", priority=True),
+        Binding("up,shift+tab", "step(-1)", "Up", show=False, priority=True),
+        Binding("pagedown", "leaf(1)", "Page down", show=False, priority=True),
+        Binding("pageup", "leaf(-1)", "Page up", show=False, priority=True),
+    ]
+    PROMPT = "type to narrow the list"
+
+    def __init__(self, heading: str, choices: Sequence[Choice], labels: tuple[str, str] = ("", "")) -> None:
+        super().__init__(heading)
+        self.choices, self.labels = choices, labels
+        self.entry = text_input(placeholder=self.PROMPT)
+        self.document = Document(cursor=True)
+        self.document.can_focus = False
+        self.listed: Sequence[Choice] = ()
+        self.listed_for: str | None = None
+
+    def contents(self) -> Iterable[Widget]:
+        return self.entry, self.document
+
+    def opened(self) -> None:
+        self.set_focus(self.entry)
+
+    def fit(self, width: int, height: int) -> None:
+        self.document.styles.height = min(len(self.choices) + 2, height - 1)
+
+    def matching(self, text: str) -> Sequence[Choice]:
+        text = text.lower()
+        found = [choice for choice in self.choices if text in f"{choice.label} {choice.detail}".lower()]
+        return sorted(found, key=lambda c: (c.label.lower() != text, text not in c.label.lower()))
+
+    def after_key(self) -> None:
+        super().after_key()
+        if self.entry.value != self.listed_for:
+            self.listed_for, self.listed = self.entry.value, self.matching(self.entry.value)
+            rows = [(choice.label, choice.detail) for choice in self.listed]
+            notes = [] if rows else ["Nothing matches."]
+            self.document.show([Table("", list(map(Heading, self.labels)), rows, notes)], Place())
+
+    def action_step(self, step: int) -> None:
+        self.document.action_step(step)
+
+    def action_leaf(self, step: int) -> None:
+        self.document.action_leaf(step)
+
+    async def action_choose(self) -> None:
+        if (index := self.document.row_index) is not None:
+            await self.close()
+            if inspect.iscoroutine(result := self.listed[index].act()):
+                await result

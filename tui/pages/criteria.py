@@ -1,0 +1,183 @@
+"""Screen 4: the criteria along a run's path."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from regsel.analysis.methods.registry import METHODS
+from regsel.analysis.output.blocks import Chart, Section, Table
+from regsel.analysis.output.cells import printable
+from regsel.analysis.run import Run
+from regsel.analysis.views.criteria import criteria_table, criterion_chart, plotted_criteria, term_grid
+from regsel.analysis.views.runs import pin_name, run_headline
+from regsel.tui.frame import MODEL
+from regsel.tui.pages.page import Page, Panes, Views, remark, section_views
+from regsel.tui.palette import ALARM, MUTED
+from regsel.tui.widgets.layout import CHART_HEIGHT, CHART_WIDTH
+
+_WITH_MODELS = ("Plots", "Table")
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    table: Table
+    grid: Table
+    details: Sequence[Section]
+
+
+def _prepare(run: Run) -> _Prepared:
+    return _Prepared(criteria_table(run), term_grid(run), run.path.details() if run.path.details else ())
+
+
+class CriteriaPage(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "open", "Model", tooltip="Choose this model, and open it"),
+        Binding("space", "pin", "Pin", tooltip="Pin this model for Compare, or unpin it"),
+        Binding("g", "grid", "Grid", tooltip="Which terms are in which model"),
+        Binding("c", "criteria", "Criteria", tooltip="Plot the next criteria"),
+        Binding("a", "overlay", "Overlay", tooltip="Overlay the other runs on the same rows"),
+        Binding("n", "next_run", "Next run", tooltip="Show the next run"),
+        Binding("r", "search", "Run", tooltip="Run the plan's method on the current terms"),
+    ]
+
+    first_criterion = 0
+    overlaid = False
+    shown: Run | None = None
+    _brief: tuple[tuple[object, ...], Table] | None = None
+
+    def views(self) -> Views:
+        run = self.bench.run
+        if run is None:
+            method = METHODS[self.bench.plan.search.method].title
+            if "search" in self.bench.tasks.running:
+                return remark("A search is running. 3 shows its progress, and Esc stops it.")
+            return remark(f"No search has run yet. Press Enter to run {method}, or 3 for other methods.")
+        prepared = self.derived("run", (run,), lambda _: _prepare(run), "Laying out the models")
+        if run is not self.shown:
+            self.shown, self.first_criterion = run, 0
+            self.places.clear()
+            self.view, self.wanted_row = "Plots", run.chosen_index
+        marks = {i: "*" for i, model in enumerate(run.models) if self.bench.pin_of(model)}
+        return {
+            "Plots": lambda: Panes([self._brief_table(run, prepared.table)], above=self._charts, marks=marks),
+            "All plots": lambda: Panes(
+                [criterion_chart(run, name, None, self._others()) for name in plotted_criteria(run)]
+            ),
+            "Table": lambda: Panes([prepared.table], marks=marks),
+            "Grid": lambda: Panes([prepared.grid]),
+        } | section_views(prepared.details)
+
+    def _plotted(self, run: Run) -> list[str]:
+        """The criteria that have room, from the first one shown on."""
+        width, height = self.app.size
+        names = plotted_criteria(run)
+        count = max(min(width // CHART_WIDTH, 4), 1) * (2 if (height - 6) // 2 >= 2 * CHART_HEIGHT else 1)
+        start = self.first_criterion % len(names)
+        return [*names[start:], *names[:start]][:count]
+
+    def _brief_table(self, run: Run, whole: Table) -> Table:
+        """The plotted criteria alone, so that the change in terms stays in sight."""
+        wanted = {*self._plotted(run), "adj_r2"}
+        if self._brief is None or self._brief[0] != (run, wanted):
+            kept = [j for j, h in enumerate(whole.headings) if h.key not in run.scores or h.key in wanted]
+            rows = [[row[j] for j in kept] for row in whole.rows]
+            self._brief = (
+                (run, wanted),
+                Table(whole.title, [whole.headings[j] for j in kept], rows, whole.notes),
+            )
+        return self._brief[1]
+
+    def _others(self) -> list[Run]:
+        """Criteria compare only on the same rows and the same response."""
+
+        def basis(run: Run) -> tuple[object, ...]:
+            design = run.path.design
+            return (
+                run.plan.source,
+                run.plan.split,
+                design.n,
+                design.candidates.response.code,
+                run.plan.terms.weights,
+            )
+
+        run = self.bench.run
+        if run is None or not self.overlaid:
+            return []
+        return [other for other in self.bench.work.runs if other is not run and basis(other) == basis(run)][
+            -4:
+        ]
+
+    def _charts(self) -> list[Chart]:
+        run = self.bench.run
+        assert run is not None
+        return [
+            criterion_chart(run, name, self.main.row_index, self._others()) for name in self._plotted(run)
+        ]
+
+    def cursor_moved(self) -> None:
+        if self.view == "Plots":
+            self.redraw()
+
+    def status(self) -> Text:
+        run = self.bench.run
+        if run is None:
+            return Text()
+        if not self.bench.is_current(run.path.design):
+            return Text(f"{run.title} ran on an earlier plan. r runs a search on the current one.", ALARM)
+        return Text(printable(run_headline(run)), MUTED)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        run = self.bench.run
+        if self.bench.design is None:
+            return False
+        if run is None:
+            return action == "search" or (action == "open" and "search" not in self.bench.tasks.running)
+        available = {
+            "open": self.view in _WITH_MODELS,
+            "pin": self.view in _WITH_MODELS,
+            "criteria": self.view == "Plots",
+            "overlay": len(self.bench.work.runs) > 1 and self.view in ("Plots", "All plots"),
+            "next_run": len(self.bench.work.runs) > 1,
+            "search": not self.bench.is_current(run.path.design),
+        }
+        return available.get(action, True)
+
+    async def action_open(self) -> None:
+        if (run := self.bench.run) is None:
+            self.action_search()
+        elif self.is_filled and self.main.row_index is not None:
+            self.bench.choose(run.models[self.main.row_index])
+            await self.bench.app.frame.action_page(MODEL)
+
+    def action_search(self) -> None:
+        self.bench.searching.search(self.bench.plan)
+        self.redraw()
+
+    def action_pin(self) -> None:
+        run, index = self.bench.run, self.main.row_index
+        if run is not None and index is not None and self.is_filled:
+            self.bench.toggle_pin(run.models[index], pin_name(run, index), run.plan)
+
+    def action_grid(self) -> None:
+        self.show_view("Plots" if self.view == "Grid" else "Grid")
+
+    def action_criteria(self) -> None:
+        if self.bench.run is not None:
+            count = len(self._plotted(self.bench.run))
+            self.first_criterion += count if count < len(plotted_criteria(self.bench.run)) else 1
+            self.redraw()
+
+    def action_overlay(self) -> None:
+        self.overlaid = not self.overlaid
+        if self.overlaid and not self._others():
+            self.bench.say("No other run has the same rows and response.")
+        self.redraw()
+
+    def action_next_run(self) -> None:
+        runs = self.bench.work.runs
+        if self.bench.run in runs:
+            self.bench.run = runs[(runs.index(self.bench.run) + 1) % len(runs)]
+            self.redraw()

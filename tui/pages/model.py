@@ -1,0 +1,206 @@
+"""Screen 6: one model, its diagnostics, and what toggling a term does to it."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from regsel.analysis.inference.curve import curve_choices
+from regsel.analysis.inference.toggle import criteria_moved, toggle_term
+from regsel.analysis.inference.views import coefficient_sections, curve_section, diagnostic_sections
+from regsel.analysis.job import Job
+from regsel.analysis.methods.full import full_model
+from regsel.analysis.model import Model
+from regsel.analysis.output.blocks import Heading, Paragraph, Section, Table
+from regsel.analysis.output.cells import printable
+from regsel.analysis.plan import Plan
+from regsel.analysis.views.runs import pin_name
+from regsel.data.errors import RegselError
+from regsel.tui import model_studies
+from regsel.tui.dialogs.chooser import Choice, Chooser
+from regsel.tui.pages.page import Page, Panes, Pending, Views, section_views
+from regsel.tui.palette import ALARM, MUTED
+
+_DIAGNOSTICS = ("Robust", "Residuals", "Spread", "Tests", "Influence")
+
+
+def _code(model: Model, job: Job) -> Section:
+    from regsel.analysis.report.snippets import snippet
+
+    blocks = [Paragraph(model.formula, "r")]
+    for language, code in (("statsmodels", "python"), ("r", "r")):
+        try:
+            blocks.append(Paragraph(snippet(model, language), code))
+        except RegselError as error:
+            blocks.append(Paragraph(str(error)))
+    return Section("Code", list(dict.fromkeys(blocks)))
+
+
+class ModelPage(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("t", "toggle_term", "Toggle terms", tooltip="List the terms; there, add or remove this one"),
+        Binding("space", "pin", "Pin", tooltip="Pin this model for Compare, or unpin it"),
+        Binding("c", "curve", "Predictor", tooltip="Draw the fit along another predictor"),
+        Binding("b", "bootstrap", "Bootstrap", tooltip="Bootstrap the coefficients or a statistic"),
+        Binding("y", "stability", "Stability", tooltip="Redo the search on resamples"),
+        Binding(
+            "w", "recovery", "What if", tooltip="If this model were true, how often would the search find it?"
+        ),
+        Binding("p", "predict", "Predict", tooltip="Apply the model to a new file"),
+        Binding("m", "save_model", "Save", tooltip="Save the model, for regsel predict"),
+    ]
+
+    curve: str | None = None
+    moved: tuple[Model, Table] | None = None  # the model that a toggle made, and what that did
+
+    def on_mount(self) -> None:
+        self.studies: dict[str, tuple[Model, Sequence[Section]]] = {}
+
+    @property
+    def model(self) -> Model:
+        """The chosen model, else the latest search's choice, else the one with all terms."""
+        design, plan = self.bench.design, self.bench.plan
+        if self.bench.work.chosen is not None:
+            return self.bench.work.chosen
+        if self.bench.run is not None:
+            return self.bench.run.chosen
+        assert design is not None
+
+        def fit(job: Job) -> Model:
+            design.summarise(job)
+            return full_model(design, plan, job).models[-1]
+
+        return self.derived("full", (design,), fit, "Fitting")
+
+    def origin(self) -> tuple[str, Plan | None]:
+        """A short name for the model, and the plan of the search that found it."""
+        model, work = self.model, self.bench.work
+        if (place := work.origin(model)) is not None:
+            return pin_name(work.runs[place[0]], place[1]), work.runs[place[0]].plan
+        if (pin := self.bench.pin_of(model)) is not None:
+            return pin.name, pin.plan
+        return (
+            f"Edited {model.size}" if work.chosen is not None and not model.members.all() else "All terms",
+            None,
+        )
+
+    def views(self) -> Views:
+        model = self.model
+        kernels = "fit" if model.is_least_squares else "all"
+
+        def one(name: str, title: str, work: Callable[[Job], Sequence[Section]], *key: object) -> Panes:
+            found = {
+                s.title: s.blocks
+                for s in self.derived(name, (model, *key), work, "Examining the model", kernels)
+            }
+            return Panes(found.get(title, [Paragraph("\nThis does not apply to this model.")]))
+
+        fitted = partial(one, "fit", work=lambda job: coefficient_sections(model, job=job))
+        curve = self.curve if self.curve in curve_choices(model) else None
+        views: Views = {
+            "Coefficients": partial(fitted, "Coefficients"),
+            "Terms": self._terms,
+            "Fit": partial(fitted, "Fit"),
+        }
+        for title in _DIAGNOSTICS[not model.is_least_squares :]:
+            views[title] = partial(one, "diagnostics", title, partial(diagnostic_sections, model))
+        views["Curve"] = partial(one, "curve", "Curve", lambda job: [curve_section(model, curve, job)], curve)
+        views["Code"] = partial(one, "code", "Code", lambda job: [_code(model, job)])
+        for name, (studied, sections) in self.studies.items():
+            if studied is model:
+                task = self.bench.tasks.running.get(name)
+                sections = (task.preview if task else None) or sections
+                waiting = [Section(name, [Paragraph("\nStarting…" if task else "\nThere is no result.")])]
+                first, *rest = sections or waiting
+                views |= section_views(
+                    [Section(name, first.blocks), *(Section(f"{name}: {s.title}", s.blocks) for s in rest)]
+                )
+        return views
+
+    def _terms(self) -> Panes:
+        model = self.model
+        table = Table("Terms", [Heading("Term")], [[term.label] for term in model.design.terms])
+        marks = {t: "!" if t in model.design.forced else "■" for t in model.terms}
+        if self.moved is not None and self.moved[0] is model:
+            return Panes([table], [self.moved[1]], marks=marks)
+        hint = (
+            "■ marks the terms in the model. t adds or removes the one under the cursor, and refits at once."
+        )
+        return Panes([table], [Paragraph(hint)], marks=marks)
+
+    def status(self) -> Text:
+        with contextlib.suppress(Pending, RegselError):
+            if self.bench.design is not None:
+                current = self.bench.is_current(self.model.design)
+                text = Text(
+                    printable(
+                        f"{self.origin()[0]}{'' if current else ', of an earlier plan'}: {self.model.formula}"
+                    ),
+                    MUTED if current else ALARM,
+                )
+                text.truncate(self.app.size.width - 2, overflow="ellipsis")
+                return text
+        return Text()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        try:
+            model = self.model if self.bench.design is not None else None
+        except (Pending, RegselError):
+            return False
+        return model is not None and (action != "curve" or self.view == "Curve")
+
+    def action_toggle_term(self) -> None:
+        model, term = self.model, self.main.row_index
+        if self.view != "Terms":
+            self.show_view("Terms")
+            return
+
+        def toggle(job: Job) -> tuple[Model, Table]:
+            toggled = toggle_term(model, term or 0)
+            return toggled, criteria_moved(model, toggled, job)
+
+        def show(moved: tuple[Model, Table]) -> None:
+            self.moved = moved
+            self.bench.choose(moved[0])
+
+        if term is not None:
+            self.bench.tasks.start("plan", "Refitting", toggle, show, kernels="fit")
+
+    def action_pin(self) -> None:
+        self.bench.toggle_pin(self.model, *self.origin())
+
+    def action_curve(self) -> None:
+        def use(name: str) -> None:
+            self.curve = name
+
+        choices = [Choice(name, "", partial(use, name)) for name in curve_choices(self.model)]
+        self.app.push_screen(Chooser("Draw the fit along", choices, ("Predictor", "")))
+
+    def start_study(self, name: str, work: Callable[[Job], Sequence[Section]]) -> None:
+        """Long work on the model, shown live in views of its own."""
+        model = self.model
+
+        def done(sections: Sequence[Section]) -> None:
+            self.studies[name] = model, sections
+
+        done(())
+        self.bench.tasks.start(name, name, work, done, preview=lambda result: result.sections())
+        self.show_view(name)
+
+    def action_bootstrap(self) -> None:
+        model_studies.bootstrap(self.bench, self.model, self.start_study)
+
+    def action_stability(self) -> None:
+        model_studies.stability(self.bench, self.model, self.origin()[1], self.start_study)
+
+    def action_recovery(self) -> None:
+        model_studies.recovery(self.bench, self.model, self.origin()[1], self.start_study)
+
+    def action_predict(self) -> None:
+        model_studies.predict(self.bench, self.model, self.start_study)
+
+    def action_save_model(self) -> None:
+        model_studies.save(self.bench, self.model)

@@ -1,0 +1,223 @@
+"""What all pages share: views to tab through, and results that are worked out in the background."""
+
+import contextlib
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+
+from regsel.analysis.job import Job
+from regsel.analysis.output.blocks import Block, Paragraph, Section, Table
+from regsel.data.errors import RegselError
+from regsel.tui.widgets.bars import Bar, tabs
+from regsel.tui.widgets.document import Document, Place
+
+if TYPE_CHECKING:
+    from regsel.tui.workbench import Workbench
+
+T = TypeVar("T")
+
+_PATIENCE = 0.15  # seconds for which the old picture stays, so that quick work does not flicker
+_KEY_PATIENCE = 1.0  # and for which a key waits for the table that it is meant for
+_LIST_WIDTH = 23
+_STOPPED = RegselError("Stopped.", "Press this screen's number to start again.")
+
+
+@dataclass(frozen=True)
+class Panes:
+    main: Sequence[Block]  # has the cursor
+    side: Sequence[Block] = ()  # beside a narrow `main`
+    below: Sequence[Block] = ()
+    above: Callable[[], Sequence[Block]] | None = None  # built after `main`, so that it can follow the cursor
+    marks: Mapping[int, str] = field(default_factory=dict)
+
+
+Views = dict[str, Callable[[], Panes]]
+
+
+class Pending(Exception):
+    """A result is still being worked out."""
+
+
+def remark(text: str) -> Views:
+    """What an empty page says."""
+    return {"": lambda: Panes([Paragraph(f"\n{text}")])}
+
+
+def section_views(sections: Iterable[Section]) -> Views:
+    return {section.title: partial(Panes, section.blocks) for section in sections}
+
+
+@dataclass
+class _Derived:
+    key: tuple[object, ...]
+    value: Any = None
+    error: RegselError | None = None
+    done: bool = False
+
+
+class Page(Vertical):
+    NEEDS_RESPONSE = True
+
+    def __init__(self, bench: "Workbench") -> None:
+        super().__init__()
+        self.bench = bench
+        self.view = ""
+        self.titles: list[str] = []
+        self.view_bar = Bar(id="views")
+        self.main = Document("main", cursor=True)
+        self.above, self.side, self.below = Document("above"), Document("side"), Document("below")
+        self.main.moved = self.cursor_moved
+        self.places: defaultdict[str, Place] = defaultdict(Place)
+        self.wanted_row: int | None = None  # where the cursor goes when the table is next shown
+        self._derived: dict[str, _Derived] = {}
+        self._waiting_since: float | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self.view_bar, self.above, Horizontal(self.main, self.side, id="middle"), self.below)
+
+    def views(self) -> Views:
+        """Each view by its title. A view is built only when it is shown."""
+        raise NotImplementedError
+
+    def status(self) -> Text:
+        return Text()
+
+    def cursor_moved(self) -> None:
+        """For a page that shows more of the row under the cursor."""
+
+    @property
+    def is_filled(self) -> bool:
+        """Whether the page shows results, so that its keys have something to act on."""
+        return bool(self.view) and self._waiting_since is None
+
+    @property
+    def is_about_to_fill(self) -> bool:
+        return self._waiting_since is not None and time.monotonic() - self._waiting_since < _KEY_PATIENCE
+
+    def derived(
+        self,
+        name: str,
+        key: tuple[object, ...],
+        work: Callable[[Job], T],
+        message: str,
+        kernels: str | None = "fit",
+    ) -> T:
+        """The result of `work` for this key. Until a worker has it, raises Pending."""
+        task = f"{type(self).__name__} {name}"
+        entry = self._derived.get(name)
+        if entry is None or entry.key != key or not (entry.done or task in self.bench.tasks.running):
+            entry = self._derived[name] = fresh = _Derived(key)
+
+            def finish(value: object = None, error: RegselError | None = None) -> None:
+                fresh.value, fresh.error, fresh.done = value, error, True
+
+            self.bench.tasks.start(
+                task,
+                message,
+                work,
+                finish,
+                lambda error: finish(error=error),
+                kernels=kernels,
+                stoppable=False,
+            )
+        if not entry.done:
+            raise Pending
+        if entry.error is not None:
+            raise entry.error.with_traceback(None)
+        value: T = entry.value
+        return value
+
+    def is_working(self) -> bool:
+        return any(self.bench.tasks.is_slow(f"{type(self).__name__} {name}") for name in self._derived)
+
+    def abandon_work(self) -> None:
+        """Stop what this page is working out. Coming back to the page starts it again."""
+        for name, entry in self._derived.items():
+            if not entry.done:
+                self.bench.tasks.forget(f"{type(self).__name__} {name}")
+                entry.error, entry.done = _STOPPED, True
+
+    def entered(self) -> None:
+        self._derived = {name: entry for name, entry in self._derived.items() if entry.error is not _STOPPED}
+
+    def _all_views(self) -> Views:
+        if self.NEEDS_RESPONSE and self.bench.design is None:
+            if self.bench.dataset is None:
+                return remark("" if self.bench.changing else "No table is open. Press o to open one.")
+            return remark("There is no response yet. Press 1, then y on the column to explain.")
+        return self.views()
+
+    def redraw(self) -> None:
+        try:
+            views = self._all_views()
+            self.titles = list(views)
+            self.view = self.view if self.view in views else self.titles[0]
+            panes = views[self.view]()
+            self._waiting_since = None
+        except Pending:
+            if self._waiting_since is None:
+                self._waiting_since = time.monotonic()
+            panes = Panes([Paragraph("\nWorking…")])
+        except RegselError as error:
+            self._waiting_since = None
+            panes = Panes([Paragraph(f"\n{error.cause}"), Paragraph(error.remedy)])
+        current = self.titles.index(self.view) if self.view in self.titles else 0
+        bar = tabs(self.titles, current, self.app.size.width - 8)
+        self.view_bar.show(Text.assemble(bar, ("  tab", "dim")) if len(self.titles) > 1 else Text())
+        self.view_bar.display = len(self.titles) > 1
+        if self._waiting_since is None:
+            self._show(panes, self.places[self.view])
+        elif time.monotonic() - self._waiting_since >= _PATIENCE:
+            self._show(panes, self.places["waiting"])
+
+    def _show(self, panes: Panes, place: Place) -> None:
+        self.main.styles.width = _LIST_WIDTH if panes.side else "1fr"
+        self.main.show(panes.main, place, panes.marks)
+        if self.wanted_row is not None and self.main.views:
+            self.main.select(self.wanted_row)
+            self.wanted_row = None
+        above = panes.above() if panes.above else ()
+        for document, blocks in ((self.above, above), (self.side, panes.side), (self.below, panes.below)):
+            document.display = bool(blocks)
+            document.show(blocks)
+        if panes.below:
+            self.below.styles.height = self.below.height_at(self.app.size.width) + 1
+
+    def show_view(self, title: str) -> None:
+        self.view = title
+        self.redraw()
+
+    def step_view(self, step: int) -> None:
+        if self.view in self.titles:
+            self.show_view(self.titles[(self.titles.index(self.view) + step) % len(self.titles)])
+
+    @property
+    def export_name(self) -> str:
+        return f"{type(self).__name__.removesuffix('Page')} {self.view}"
+
+    def exportable(self) -> dict[str, Sequence[Section]]:
+        """What `e` can write from here, by the name that the form gives it."""
+        if not self.is_filled:
+            return {}
+        scopes: dict[str, Sequence[Section]] = {}
+        beside = next((block for block in self.side.blocks if isinstance(block, Table)), None)
+        table = beside or (self.main.view.as_shown() if self.main.view else None)
+        if table is not None:
+            scopes["this table"] = [Section("", [table])]
+        scopes["this view"] = [
+            Section(self.view, [*self.above.blocks, *(self.side.blocks or self.main.blocks)])
+        ]
+        if len(self.titles) > 1:
+            with contextlib.suppress(Pending, RegselError):
+                built = {title: build() for title, build in self.views().items()}
+                scopes["all views"] = [
+                    Section(title, panes.side or panes.main) for title, panes in built.items()
+                ]
+        return scopes

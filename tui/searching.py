@@ -1,0 +1,88 @@
+"""Start searches and the race, from whichever page asks."""
+
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from regsel.analysis.job import Job
+from regsel.analysis.methods.registry import METHODS
+from regsel.analysis.output.blocks import Table
+from regsel.analysis.output.cells import format_seconds
+from regsel.analysis.path import ModelPath
+from regsel.analysis.plan import SUBSET, Plan
+from regsel.analysis.run import Run, finish_run, run_search
+from regsel.analysis.views.criteria import criteria_table
+from regsel.analysis.views.runs import run_headline
+from regsel.data.errors import RegselError
+
+if TYPE_CHECKING:
+    from regsel.analysis.design.design import Design
+    from regsel.analysis.race.race import Race
+    from regsel.tui.workbench import Workbench
+
+
+@dataclass(frozen=True)
+class BestSoFar:
+    run: Run
+    table: Table
+
+
+class Searching:
+    def __init__(self, bench: "Workbench") -> None:
+        self.bench = bench
+        self.race: tuple[Design, Race] | None = None
+
+    def _is_free(self) -> bool:
+        busy = not self.bench.tasks.running.keys().isdisjoint(("search", "race"))
+        if busy:
+            self.bench.say("A search is running. Esc stops it and keeps what it has found.")
+        return not busy
+
+    def search(self, plan: Plan, earlier: Run | None = None) -> None:
+        """Run the plan's method, or go on with an earlier run."""
+        bench, saver = self.bench, self.bench.saver
+        design = bench.design if earlier is None else earlier.path.design
+        if design is None or not self._is_free():
+            return
+        start = time.perf_counter()
+
+        def preview(path: ModelPath) -> BestSoFar | None:
+            halted = Job()
+            halted.cancel()  # so that no criterion reads the rows again
+            try:
+                saver.running = run = finish_run(plan, path, None, time.perf_counter() - start, halted)
+            except RegselError:  # the criterion is undefined for the models so far
+                return None
+            return BestSoFar(run, criteria_table(run, ("r2", "adj_r2", "bic", "test_rmse")))
+
+        def done(run: Run) -> None:
+            bench.add_run(run, replacing=earlier)
+            saver.running = None
+            onward = "" if bench.app.frame.number == 4 else " 4 shows the criteria."
+            bench.say(f"{run_headline(run)} It took {format_seconds(run.seconds)}.{onward}")
+
+        def failed(error: RegselError) -> None:
+            saver.running = None
+            bench.app.show_error(error)
+
+        method = plan.search.method
+        bench.tasks.start(
+            "search", f"{METHODS[method].title}: starting", lambda job: run_search(design, plan, job, earlier),
+            done, failed, preview, kernels="subset" if method in (*SUBSET, "full") else "all",
+        )  # fmt: skip
+
+    def start_race(self) -> None:
+        design, plan = self.bench.design, self.bench.plan
+        if design is None or not self._is_free():
+            return
+
+        def work(job: Job) -> "Race":
+            from regsel.analysis.race.race import run_race
+
+            return run_race(design, plan, job)
+
+        def done(race: "Race") -> None:
+            self.race = design, race
+
+        self.race = None
+        self.bench.tasks.start("race", "Racing", work, done, preview=lambda race: race.sections())
