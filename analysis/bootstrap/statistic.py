@@ -55,7 +55,7 @@ def bootstrap_statistic(
         return _run(_of_expression, (expression, columns), estimates, draws, settings.level, remarks, job)
     if isinstance(table, pd.DataFrame):
         table = Dataset("data", {}, len(table), table)
-    frame, remarks = _sample(table, list(table.frame), settings.sample_rows, seed, job)
+    frame, remarks = _sample(table, list(table.frame.columns), settings.sample_rows, seed, job)
     draws = _resamples(len(frame), settings, seed)
     estimates = _named(statistic, frame.copy())
     return _run(

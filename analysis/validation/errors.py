@@ -25,7 +25,7 @@ class CvErrors:
 
     @cached_property
     def rmse(self) -> Floats:
-        return self._rmse(np.zeros(1, np.int64))[0]
+        return self._rmse(np.zeros(1, np.int64)).ravel()
 
     @property
     def by_repeat(self) -> Floats:

@@ -101,7 +101,7 @@ class Scheme:
         index = self.design.rows.index
         if index is None or (is_new := np.diff(index, prepend=-1) != 0).all():
             return None
-        return np.cumsum(is_new) - 1
+        return np.asarray(np.cumsum(is_new) - 1)
 
     def _strata_of_units(self) -> "pd.Series[float] | None":
         """A group's stratum is its mean of a number, or its most common level."""
