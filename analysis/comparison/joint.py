@@ -99,6 +99,8 @@ class Joint:
 
     def union(self, first: Model, second: Model) -> tuple[int, float]:
         """The rank and RSS of the columns of two models of one response, the constant included."""
+        if first.design is second.design and (first.columns <= second.columns).all():
+            return second.size + second.design.intercept, second.rss
         leader = first if first.design.intercept else second
         design = self._for_response[self.members.index(leader.design)]
         wanted = np.zeros((1, len(design.candidates.columns)), np.bool_)

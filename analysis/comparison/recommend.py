@@ -255,9 +255,9 @@ def _verdict(evidence: Evidence, test: FTest) -> str:
 
 
 def _overfitting(evidence: Evidence, index: int) -> tuple[bool | None, str]:
-    model, fitted = evidence.models[index], evidence.residual_error(index)
+    name, model, fitted = evidence.names[index], evidence.models[index], evidence.residual_error(index)
     if np.isnan(fitted):
-        return True, "It overfits: it has as many coefficients as rows."
+        return True, f"{name} overfits: it has as many coefficients as rows."
     if evidence.test is not None and len(evidence.test.own.weights) > 1:
         label, errors = "test", evidence.test.own
         error = np.hypot(errors.se[index], fitted / np.sqrt(2 * model.residual_df))
@@ -271,7 +271,7 @@ def _overfitting(evidence: Evidence, index: int) -> tuple[bool | None, str]:
     if not overfits and label == "CV" and evidence.treatments[index] == "optimistic":
         return None, "Whether it overfits is unknown: its CV error is optimistic, and there are no test rows."
     return overfits, (
-        f"It {'overfits' if overfits else 'shows no sign of overfitting'}: its {label} RMSE of "
+        f"{name} {'overfits' if overfits else 'shows no sign of overfitting'}: its {label} RMSE of "
         f"{format_cell(held_out, '.4g')} is {'' if overfits else 'not '}clearly above its residual standard "
         f"error of {format_cell(fitted, '.4g')}."
     )
