@@ -22,10 +22,6 @@ class Context:
     def __reduce__(self) -> tuple[type["Context"], tuple[str, bytes]]:
         return Context, (self.key, self.packed)
 
-    def __sizeof__(self) -> int:
-        # Dask sends tasks to where their largest input lies. This one is worth a copy on every worker.
-        return 0
-
     @cached_property
     def opened(self) -> tuple[Any, Any, Packer]:
         (task, shared), common = Packer(True).unpack(self.packed)
