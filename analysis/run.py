@@ -144,6 +144,8 @@ def choose_model(path: ModelPath, plan: Plan, cv: CvErrors | None, job: Job) -> 
     scores: Scores = {}
     if cv is not None:
         scores = {"cv_rmse": cv.rmse, "cv_se": cv.se}
+    elif criterion in RSS_CRITERIA and path.final is not None and not _has_fixed_penalty(plan.search):
+        return path.models[path.final]
     elif criterion in RSS_CRITERIA:
         rss, df = [model.rss for model in path.models], [model.df for model in path.models]
         scores = {criterion: criterion_values(criterion, rss, df, path.design)}

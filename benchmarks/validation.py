@@ -63,7 +63,7 @@ def by_degree() -> None:
     def work() -> DegreeSearch:
         search = DegreeSearch(build_design(dataset, plan), plan, JOB)
         ending = search.run()
-        search.path(search.steps, search.pool, ending)
+        search.path(search.steps, search.reduced, ending)
         return search
 
     search = work()

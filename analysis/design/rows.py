@@ -164,7 +164,8 @@ class Rows:
 
     def frame(self, names: Sequence[str]) -> pd.DataFrame:
         names = list(dict.fromkeys(names))
-        return pd.concat([frame[names] for frame in self.frames(names)])
+        frames = [frame[names] for frame in self.frames(names)]
+        return frames[0] if len(frames) == 1 else pd.concat(frames)
 
     def gathered(self) -> RowBlock:
         """All these rows in one block. Use `sample` first where they may not fit in memory."""

@@ -17,12 +17,13 @@ from regsel.analysis.output.blocks import Chart, Heading, Section, Series, Table
 from regsel.analysis.path import ModelPath
 from regsel.analysis.plan import Plan
 from regsel.analysis.validation.cross import scored_assignment
+from regsel.analysis.validation.pool import Pools
 from regsel.analysis.validation.products import Products, sub_products, term_index
 from regsel.analysis.validation.schemes import Scheme
-from regsel.analysis.validation.steering import Steering, steering_cells
+from regsel.analysis.validation.steering import Steering
 from regsel.data.arrays import Floats
 from regsel.data.errors import RegselError, Stopped
-from regsel.data.limits import require_memory
+from regsel.data.limits import MAX_DESIGN_COLUMNS, require_memory
 from regsel.data.progress import Update
 
 MAX_CELLS = 60_000_000  # over all folds; a degree above 2 that needs more is not tried
@@ -44,8 +45,8 @@ def forward_by_degree(design: Design, plan: Plan, job: Job) -> ModelPath:
     except Stopped:
         if not search.steps:
             raise
-        return search.path(tuple(search.steps), search.pool, "stopped", stopped=True)
-    return search.path(tuple(search.steps), search.pool, ending)
+        return search.path(tuple(search.steps), search.reduced, "stopped", stopped=True)
+    return search.path(tuple(search.steps), search.reduced, ending)
 
 
 class DegreeSearch:
@@ -53,26 +54,32 @@ class DegreeSearch:
         self.design, self.plan, self.job = design, plan, job
         self.products = Products(design, plan.search.max_power)
         self.scheme = Scheme(design, plan.cv)
-        self.repeats = [scored_assignment(self.scheme, plan.seed, r) for r in range(self.scheme.repeats)]
-        self.fewest_rows = design.n - max(int(np.bincount(folds + 1)[1:].max()) for folds, _ in self.repeats)
+        repeats = [scored_assignment(self.scheme, plan.seed, r) for r in range(self.scheme.repeats)]
+        self.fewest_rows = design.n - max(int(np.bincount(folds + 1)[1:].max()) for folds, _ in repeats)
         self.steps: list[Step] = []
         self.tried = 0  # candidates cross-validated
-        self.pool = design  # with every candidate of the latest degree
+        self.pools = Pools(design, self.products, repeats, job)
+        self.reduced: Design | None = None  # with every candidate of the latest degree, if rows are many
         self._exact_error = 0.0
 
     def run(self) -> str:
         """Fill `steps`, and say why there are no more."""
         for degree in itertools.count(2):
             width = self._width(degree)
-            cells = steering_cells(self.design.n, width, self.scheme.folds, self.scheme.repeats)
+            cells = self.pools.cells(width)
             if degree == 2:
+                if width > MAX_DESIGN_COLUMNS:
+                    raise RegselError(
+                        f"Degree 2 has {width:,} columns, and the limit is {MAX_DESIGN_COLUMNS:,}.",
+                        "Narrow the predictors down first, by forward selection or the lasso.",
+                    )
                 remedy = "Drop some predictors, or use fewer folds or repeats."
                 require_memory(12 * cells, f"cross-validating {width:,} columns of degree 2", remedy)
-            elif cells > MAX_CELLS:
+            elif cells > MAX_CELLS or width > MAX_DESIGN_COLUMNS:
                 return f"degree {degree} was not tried, as its {width:,} columns are too many"
             try:
-                added = self._search(degree)
-            except RegselError as refusal:  # a product overflows, or a design cannot hold them all
+                added = self._search(degree, width)
+            except RegselError as refusal:  # a product overflows
                 if degree == 2:
                     raise
                 return f"degree {degree} was not tried: {refusal.cause.removesuffix('.')}"
@@ -86,61 +93,59 @@ class DegreeSearch:
         return range(1 if self.plan.search.sub_products else degree, degree + 1)
 
     def _width(self, degree: int) -> int:
-        in_model = sum(len(step.products) for step in self.steps) or len(self.products.variables)
-        return 2 + in_model + sum(map(self.products.columns_of_degree, self._pool_degrees(degree)))
+        """At most how many columns the model and the candidates have together."""
+        in_model = sum(self.products.columns_of(parts) for step in self.steps for parts in step.products)
+        offered = sum(map(self.products.columns_of_degree, self._pool_degrees(degree)))
+        return 2 + (in_model or self.products.columns_of_degree(1)) + offered
 
-    def _search(self, degree: int) -> int:
+    def _search(self, degree: int, width: int) -> int:
         """Take every step of this degree, and count them."""
         self._report(degree)
         products = self.products
         model = [parts for step in self.steps for parts in step.products]
         model = model or list(dict.fromkeys([*products.forced, *products.of_degree(1)]))
-        offered = [parts for d in self._pool_degrees(degree) for parts in products.of_degree(d)]
-        pool = self.design.with_candidates(products.candidates(list(dict.fromkeys([*model, *offered]))))
-        term = term_index(pool.candidates)
-        product = list(term)
-        with_lower = sub_products if self.plan.search.sub_products else lambda parts: []
-        groups = [
-            [term[part] for part in (*with_lower(parts), parts) if part in term]
-            for parts in offered
-            if sum(power for _, power in parts) == degree
-        ]
-        steering = Steering(pool, self.repeats, groups, self.plan.cv.cv_average == "pooled", self.job)
+        offered = [products.of_degree(d) for d in self._pool_degrees(degree)]
+        pool = self.pools.of(list(dict.fromkeys(itertools.chain(model, *offered))), width)
+        groups = [[parts] for parts in offered[-1]]
+        if self.plan.search.sub_products:
+            groups = [[*filter(pool.columns.__contains__, sub_products(parts)), parts] for (parts,) in groups]
+        steering = Steering(
+            pool, groups, self.design.intercept, self.plan.cv.cv_average == "pooled", self.job
+        )
         if self.steps:
-            steering.add([term[parts] for parts in model])
+            steering.add(model)
         else:
-            self._start(steering, model, term)
-        self.pool = pool
+            self._start(steering, model)
+        self.reduced = pool.design
 
         before, error = len(self.steps), steering.error()
-        waiting = np.arange(len(groups))
-        while len(waiting) and error > self._exact_error:
+        waiting = list(range(len(groups)))
+        while waiting and error > self._exact_error:
             self._report(degree)
-            errors = steering.errors(waiting)
+            errors = steering.errors(np.array(waiting))
             self.tried += len(waiting)
             best = self._best(steering, [groups[g] for g in waiting], errors, error)
             if best is None:
                 break
-            added, error = steering.add(groups[waiting[best]]), float(errors[best])
-            self.steps.append(Step(tuple(product[t] for t in added), degree, error))
-            waiting = np.delete(waiting, best)
+            error = float(errors[best])
+            self.steps.append(Step(steering.add(groups[waiting.pop(best)]), degree, error))
         return len(self.steps) - before
 
-    def _start(self, steering: Steering, model: list[Parts], term: dict[Parts, int]) -> None:
-        null_error, forced = steering.error(), self.products.forced
-        steering.add([term[parts] for parts in forced])
-        first = Step(tuple(forced), 0, steering.error())
-        kept = set(steering.add([term[parts] for parts in model[len(forced) :]]))
+    def _start(self, steering: Steering, model: list[Parts]) -> None:
+        null_error, forced = steering.error(), tuple(self.products.forced)
+        steering.add(forced)
+        first = Step(forced, 0, steering.error())
+        main_effects = steering.add(model[len(forced) :])
         if steering.rank >= self.fewest_rows and self.design.rows.selection is None:
             raise RegselError(
                 f"The main effects use up all {self.fewest_rows} training rows of a fold.",
                 "Drop some predictors, or use forward selection or the lasso.",
             )
         self._exact_error = _EXACT * null_error
-        self.steps = [first, Step(tuple(p for p in model if term[p] in kept), 1, steering.error())]
+        self.steps = [first, Step(main_effects, 1, steering.error())]
 
     def _best(
-        self, steering: Steering, groups: list[list[int]], errors: Floats, current: float
+        self, steering: Steering, groups: list[list[Parts]], errors: Floats, current: float
     ) -> int | None:
         """The first of the groups that lower the error most, are not aliased, and leave rows to spare."""
         errors = np.where(errors < current * (1 - _TIE), errors, np.inf)
@@ -164,7 +169,7 @@ class DegreeSearch:
             f"Degree {degree}, step {len(steps) - 1}: added {self._added(steps[-1])}; "
             f"CV RMSE {steps[-1].error:.5g} (optimistic)"
         )
-        so_far = partial(self.path, steps, self.pool, f"searching degree {degree}", stopped=True)
+        so_far = partial(self.path, steps, self.reduced, f"searching degree {degree}", stopped=True)
         self.job.report(Update(message, partial=so_far))
 
     def _added(self, step: Step) -> str:
@@ -172,16 +177,13 @@ class DegreeSearch:
             return "main effects"
         return " + ".join(map(self.products.label, step.products)) or "none"
 
-    def path(self, steps: Sequence[Step], pool: Design, ending: str, stopped: bool = False) -> ModelPath:
+    def path(
+        self, steps: Sequence[Step], pool: Design | None, ending: str, stopped: bool = False
+    ) -> ModelPath:
         candidates = self.products.candidates([parts for step in steps for parts in step.products])
         design = self.design.with_candidates(candidates)
-        known = pool.candidates.column_index
-        if (
-            pool.known_summary is not None
-            and pool.rows.source.whole is None
-            and all(column.parts in known for column in candidates.columns)
-        ):  # spare a pass over rows that are not at hand, by keeping the pool's unshifted columns
-            design = _columns_of(pool, design)
+        if pool is not None and pool.rows.source.whole is None:
+            design = _from_pool(pool, design)
         term = term_index(candidates)
         members = np.array([candidates.mask(term[parts] for parts in step.products) for step in steps])
         models = fit_members(design, np.logical_or.accumulate(members), positions=range(len(steps)))
@@ -195,8 +197,10 @@ class DegreeSearch:
         return ModelPath(models, summary, "step", stopped=stopped, final=len(steps) - 1, details=details)
 
 
-def _columns_of(pool: Design, wanted: Design) -> Design:
-    """The design of `wanted`, from the factor of a pool that has all its columns."""
+def _from_pool(pool: Design, wanted: Design) -> Design:
+    """Spare a pass over rows that are not at hand, by taking the factor of the pool's unshifted columns."""
+    if any(column.parts not in pool.candidates.column_index for column in wanted.candidates.columns):
+        return wanted
     candidates = replace(wanted.candidates, variables=pool.candidates.variables)
     places = [0, *(pool.candidates.column_index[column.parts] for column in candidates.columns), -1]
     design = wanted.with_candidates(candidates)

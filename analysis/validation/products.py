@@ -1,6 +1,7 @@
 """The products of powers of the predictors that the search by degree tries."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -22,7 +23,7 @@ class Products:
         ]
         distinct = {variable.code: variable for variable in plain}
         self.variables: list[Variable] = list(distinct.values())
-        self._highest = [1 if variable.kind == "factor" else max_power for variable in self.variables]
+        self.highest = [1 if variable.kind == "factor" else max_power for variable in self.variables]
         place = {code: i for i, code in enumerate(distinct)}
         forced = [product_of(design.candidates, term) for term in design.forced]
         self.forced: list[Parts] = list(
@@ -36,10 +37,13 @@ class Products:
             return list(products)
         return [parts for parts in products if self._dropped.isdisjoint(self._spellings(parts))]
 
+    def columns_of(self, parts: Parts) -> int:
+        return math.prod(len(self.variables[index].levels) or 1 for index, _ in parts)
+
     def columns_of_degree(self, degree: int) -> int:
-        """How many columns they have at most, without listing them."""
+        """How many columns its products have at most, without listing them."""
         counts = np.ones(1)
-        for variable, highest in zip(self.variables, self._highest, strict=True):
+        for variable, highest in zip(self.variables, self.highest, strict=True):
             counts = np.convolve(counts, [1] + [len(variable.levels) or 1] * highest)[: degree + 1]
         return int(counts[degree]) if degree < len(counts) else 0
 
@@ -57,9 +61,9 @@ class Products:
 
     def _from(self, first: int, degree: int) -> Iterator[Parts]:
         for index in range(first, len(self.variables)):
-            if degree <= self._highest[index]:
+            if degree <= self.highest[index]:
                 yield ((index, degree),)
-            for power in range(min(self._highest[index], degree - 1), 0, -1):
+            for power in range(min(self.highest[index], degree - 1), 0, -1):
                 yield from (((index, power), *rest) for rest in self._from(index + 1, degree - power))
 
 

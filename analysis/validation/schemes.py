@@ -86,7 +86,8 @@ class Scheme:
 
     def _column(self, name: str) -> "pd.Series[float]":
         require_known(name, self.design.rows.source.dataset.columns)
-        return self.design.rows.frame([name])[name]
+        parts = [frame[name] for frame in self.design.rows.frames([name])]
+        return parts[0] if len(parts) == 1 else pd.concat(parts)
 
     def _units_of_rows(self) -> Ints | None:
         """Numbered by first appearance, so that blocks of them are contiguous. None for single rows."""

@@ -45,7 +45,7 @@ def test_frequencies_and_averages_match_brute_force():
     )
     sections = found.sections()
     assert column(blocks(sections, "Averaged")[0], "standard_error") == pytest.approx(
-        coefficients.std(axis=0, ddof=1)
+        coefficients[:, coefficients.any(axis=0)].std(axis=0, ddof=1)
     )
     assert sum(column(blocks(sections, "Models")[0], "frequency")) == pytest.approx(1)
 

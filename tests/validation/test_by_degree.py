@@ -10,7 +10,7 @@ from regsel.analysis.job import SERIAL, Job
 from regsel.analysis.methods import by_degree
 from regsel.analysis.methods.by_degree import forward_by_degree
 from regsel.analysis.run import run_search
-from regsel.analysis.validation import steering
+from regsel.analysis.validation import pool
 from regsel.analysis.validation.schemes import assign_folds
 from regsel.data import progress
 from regsel.data.errors import RegselError
@@ -99,7 +99,7 @@ def test_auto_matches_r(shared, reference):
 )
 def test_steps_match_brute_force(monkeypatch, seed, settings, reduced):
     if reduced:
-        monkeypatch.setattr(steering, "_FEW_CELLS", 0)
+        monkeypatch.setattr(pool, "_FEW_CELLS", 0)
     frame = curved(seed=seed)
     path = search(frame, weights="w", **settings)
     plan = path.design.plan
@@ -199,6 +199,13 @@ def test_few_rows():
     assert search(noise(14, "y a b c d"), cv="loo").models[-1].residual_df >= 2
     with pytest.raises(RegselError, match="main effects use up"):
         search(noise(8, "y a b c d e f g h i"))
+
+
+def test_overflow_ends_the_search_and_too_many_predictors_are_refused():
+    frame = curved()
+    assert "degree 3 was not tried" in search(frame.assign(a=frame.a * 1e60), "y ~ a + b").summary
+    with pytest.raises(RegselError, match="the limit is 50,000"):
+        search(noise(50, 400))
 
 
 def test_the_nested_error_is_honest_on_noise():

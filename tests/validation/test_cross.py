@@ -16,6 +16,7 @@ from regsel.analysis.plan import Plan
 from regsel.analysis.run import run_search, select_model
 from regsel.analysis.scores import press
 from regsel.analysis.settings import updated
+from regsel.analysis.validation import cross
 from regsel.analysis.validation.cross import CvErrors, Folds, within_one_se
 from regsel.analysis.validation.schemes import assign_folds
 from regsel.data import progress
@@ -245,7 +246,7 @@ def test_a_stop_keeps_complete_repeats(monkeypatch, stop_at, kept):
 
 def test_folds_that_ran_out_of_time_are_counted(monkeypatch):
     best = METHODS["best"]
-    monkeypatch.setitem(METHODS, "best", lambda d, p, j: replace(best(d, p, j), stopped=d.n == 53))
+    monkeypatch.setattr(cross, "METHODS", {"best": lambda d, p, j: replace(best(d, p, j), stopped=d.n == 53)})
     cv = searched(signal(), cv="3").cv
     assert cv.unproved == 2
     assert "time limit in 2 of the folds" in cv.notes[-1]
