@@ -88,6 +88,13 @@ class Frame(Screen[None], inherit_bindings=False):
         title = Text.assemble(
             ("regsel  ", f"bold {ACCENT}"), (printable(name), "bold"), "   ", printable(facts)
         )
+        if self.page.is_stale():
+            title = Text.assemble(
+                ("regsel  ", f"bold {ACCENT}"),
+                ("Shown for an earlier plan.", ALARM),
+                " Now: ",
+                printable(facts),
+            )
         title.truncate(self.size.width - 2, overflow="ellipsis")
         self.title_bar.show(title)
         self.page_bar.show(self._page_tabs(self.size.width))

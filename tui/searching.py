@@ -30,7 +30,9 @@ class BestSoFar:
 class Searching:
     def __init__(self, bench: "Workbench") -> None:
         self.bench = bench
-        self.race: tuple[Design, Race] | None = None
+        self.race: Race | None = None
+        self.raced: Design | None = None  # of the latest race, running or finished
+        self.searched: Design | None = None
 
     def _is_free(self) -> bool:
         busy = not self.bench.tasks.running.keys().isdisjoint(("search", "race"))
@@ -44,7 +46,7 @@ class Searching:
         design = bench.design if earlier is None else earlier.path.design
         if design is None or not self._is_free():
             return
-        start = time.perf_counter()
+        start, self.searched = time.perf_counter(), design
 
         def preview(path: ModelPath) -> BestSoFar | None:
             halted = Job()
@@ -82,7 +84,7 @@ class Searching:
             return run_race(design, plan, job)
 
         def done(race: "Race") -> None:
-            self.race = design, race
+            self.race = race
 
-        self.race = None
+        self.race, self.raced = None, design
         self.bench.tasks.start("race", "Racing", work, done, preview=lambda race: race.sections())

@@ -37,11 +37,11 @@ def parse_formula(text: str) -> Formula:
     raise RegselError("A formula needs a response, one ~, and terms.", "Write it like y ~ a + b, or y ~ .")
 
 
-def expand(right_side: Node, dot: Sequence[str]) -> tuple[list[Product], bool]:
-    """The products that the right side stands for, and whether it has an intercept."""
+def expand(right_side: Node, dot: Sequence[str]) -> tuple[list[Product], list[Atom], bool]:
+    """The products that the right side stands for, their atoms as first mentioned, and the intercept."""
     algebra = _Algebra(dot)
     products = algebra.products(right_side)
-    return list(dict.fromkeys(map(_merge_powers, products))), algebra.intercept
+    return list(dict.fromkeys(map(_merge_powers, products))), list(algebra.atoms), algebra.intercept
 
 
 def crossed(products: Iterable[Product], order: int) -> list[Product]:
@@ -107,20 +107,28 @@ class _Algebra:
     def __init__(self, dot: Sequence[str]) -> None:
         self.dot = dot
         self.intercept = True
+        self.atoms: dict[Atom, None] = {}
+
+    def mention(self, monomials: Iterable[dict[Atom, int]]) -> _Products:
+        products: _Products = {}
+        for powers in monomials:
+            self.atoms.update(dict.fromkeys(powers))
+            products[frozenset(powers.items())] = None
+        return products
 
     def products(self, node: Node) -> _Products:
         match node:
             case Dot():
-                return {frozenset({(Atom(Name(name)), 1)}): None for name in self.dot}
+                return self.mention({Atom(Name(name)): 1} for name in self.dot)
             case Name():
-                return {frozenset({(Atom(node), 1)}): None}
+                return self.mention([{Atom(node): 1}])
             case Number(0 | 1):
                 self.intercept = node == Number(1)
                 return {}
             case Negation(operand):
                 return self.combine({}, "-", operand, node)
             case Call():
-                return dict.fromkeys(_call(node))
+                return self.mention(_call(node))
             case Chain(first, rest):
                 result = self.products(first)
                 for operator, operand in rest:
@@ -162,18 +170,18 @@ def _not_a_term(node: Node) -> RegselError:
     return RegselError(f"{unparse(node)} is not a term.", "Put arithmetic inside I(), as in I(2 * x).")
 
 
-def _call(node: Call) -> list[Product]:
+def _call(node: Call) -> list[dict[Atom, int]]:
     match node:
         case Call("factor" | "as.factor" | "C", (Name() as name,)):
-            return [frozenset({(Atom(name, "factor"), 1)})]
+            return [{Atom(name, "factor"): 1}]
         case Call("poly", (base, Chain(Name("degree"), (("=", order),)) | order, *raw)):
             degree = _whole_number(order, node)
             if [unparse(argument) for argument in raw] not in ([], ["raw = TRUE"], ["raw = T"]):
                 raise RegselError(f"{unparse(node)} is not understood.", "Write it like poly(x, 3).")
             atom = Atom(base) if raw else Atom(base, "poly", degree)
-            return [frozenset({(atom, power)}) for power in range(1, degree + 1)]
+            return [{atom: power} for power in range(1, degree + 1)]
         case Call("poly" | "factor" | "as.factor" | "C", _):
             raise RegselError(f"{unparse(node)} is not understood.", "Write it like poly(x, 3) or factor(g).")
         case Call("I", (argument,)) if powers := _monomial(argument):
-            return [frozenset(powers.items())]
-    return [frozenset({(Atom(node), 1)})]
+            return [powers]
+    return [{Atom(node): 1}]

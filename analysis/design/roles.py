@@ -17,6 +17,7 @@ MAX_MISSING_SHARE = 0.1
 class Roles:
     response: Node
     products: list[Product]
+    atoms: list[Atom]  # in the order in which a product names them
     intercept: bool
     set_aside: dict[str, str]  # column: reason
 
@@ -73,7 +74,7 @@ def assign_roles(dataset: Dataset, plan: Plan) -> Roles:
         dot.append(counters[0])
         del set_aside[counters[0]]
 
-    products, intercept = expand(formula.right_side, dot)
+    products, atoms, intercept = expand(formula.right_side, dot)
     for name in names_in(formula.right_side) if settings.formula else ():
         if name not in ("raw", "TRUE", "T", "degree"):
             require_known(name, dataset.columns)
@@ -83,7 +84,7 @@ def assign_roles(dataset: Dataset, plan: Plan) -> Roles:
     if settings.formula:
         used = {name for product in products for atom, _ in product for name in names_in(atom.node)}
         set_aside = {name: reason for name, reason in set_aside.items() if name not in used}
-    return Roles(formula.response, products, intercept, set_aside)
+    return Roles(formula.response, products, atoms, intercept, set_aside)
 
 
 def _reason_to_set_aside(column: Column, rows: int) -> str:

@@ -39,24 +39,14 @@ def declare_variables(
         return Variable(code, label, "poly" if atom.role == "poly" else "numeric", sources)
 
     places: dict[Variable, int] = {}
-    atoms: dict[Atom, int] = {}
-    products = []
-    for product in roles.products:
-        new = [atom for atom, _ in product if atom not in atoms]
-        for atom in sorted(new, key=lambda atom: _first_mention(atom, plan)) if len(new) > 1 else new:
-            atoms[atom] = places.setdefault(declare(atom), len(places))
-        products.append(tuple(sorted({atoms[atom]: power for atom, power in product}.items())))
+    atoms = {atom: places.setdefault(declare(atom), len(places)) for atom in roles.atoms}
+    products = [tuple(sorted({atoms[atom]: k for atom, k in product}.items())) for product in roles.products]
     variables = list(places)
     for index, power in {part for parts in products for part in parts if part[1] > 1}:
         if variables[index].kind == "factor":
             label = variables[index].label
             raise RegselError(f"'{label}' is a factor, so it has no power {power}.", "Use it as it is.")
     return declare(Atom(roles.response)), variables, list(dict.fromkeys(products))
-
-
-def _first_mention(atom: Atom, plan: Plan) -> tuple[int, str]:
-    text = unparse(atom.node)
-    return (plan.terms.formula or "").partition("~")[2].find(text), text
 
 
 def learn_variables(

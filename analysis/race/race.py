@@ -5,8 +5,6 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
-from numba.core.event import install_timer
-
 from regsel.analysis.design.design import Design
 from regsel.analysis.job import Job
 from regsel.analysis.methods.registry import METHODS
@@ -15,6 +13,7 @@ from regsel.analysis.race.entrants import ENTRANTS, entrant_plan
 from regsel.analysis.race.heat import run_heat
 from regsel.analysis.race.standings import Entry, Race, standings
 from regsel.analysis.run import Run, chooses_by_cv, finish_run
+from regsel.analysis.stopwatch import stopwatch
 from regsel.analysis.validation.cross import CvErrors, Folds
 from regsel.data.errors import RegselError, Stopped
 from regsel.data.progress import Update
@@ -72,9 +71,8 @@ def _plans(entries: Sequence[Entry]) -> list[Plan]:
 
 def _run_on_all_rows(design: Design, plan: Plan, job: Job) -> Run:
     """The run's time is what the method takes: CV counts only where it tunes, and loading kernels never."""
-    loading: list[float] = []
-    start = time.perf_counter()
-    with install_timer("numba:compiler_lock", loading.append):
-        path = METHODS[plan.search.method](design, plan, job)
+    method = METHODS[plan.search.method].load()
+    with stopwatch() as elapsed:
+        path = method(design, plan, job)
         cv = Folds(design, plan, job).of_path(path) if chooses_by_cv(plan.search) else None
-    return finish_run(plan, path, cv, time.perf_counter() - start - sum(loading), job)
+    return finish_run(plan, path, cv, elapsed(), job)

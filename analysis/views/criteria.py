@@ -61,10 +61,10 @@ def _change(before: Model | None, after: Model) -> str:
 
 def criteria_table(run: Run, names: Sequence[str] | None = None) -> Table:
     """One row for each model, with all criteria or those named."""
-    names = _available(run, names or _TABULATED)
+    names = _available(run, [name for name in _TABULATED if names is None or name in names])
     best_by = defaultdict(list)
     for name in plotted_criteria(run):
-        if name != "r2":
+        if name != "r2" and name in names:
             best_by[best_index(name, run.scores[name])].append(CRITERIA[name].label.removesuffix(" RMSE"))
     best_by[one_se_index(run)].append("1 SE")
     axis, models = run.path.axis, run.models

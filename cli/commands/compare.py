@@ -7,7 +7,7 @@ from regsel.analysis.model import fit_terms
 from regsel.analysis.run import run_search
 from regsel.analysis.settings import updated
 from regsel.analysis.views.dataset import rows_notes
-from regsel.cli.applicable import require_applicable
+from regsel.analysis.applicable import require_applicable
 from regsel.cli.call import Call, Result
 from regsel.data.errors import RegselError
 

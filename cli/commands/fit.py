@@ -11,7 +11,7 @@ from regsel.analysis.run import run_search
 from regsel.analysis.settings import updated
 from regsel.analysis.views.dataset import rows_notes
 from regsel.analysis.views.records import model_record
-from regsel.cli.applicable import require_applicable
+from regsel.analysis.applicable import require_applicable
 from regsel.cli.call import Call, Result
 
 

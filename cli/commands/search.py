@@ -6,7 +6,7 @@ from regsel.analysis.run import run_search
 from regsel.analysis.stopwatch import stopwatch
 from regsel.analysis.views.records import run_record
 from regsel.analysis.views.runs import run_sections
-from regsel.cli.applicable import require_applicable
+from regsel.analysis.applicable import require_applicable
 from regsel.cli.call import Call, Result
 
 

@@ -15,7 +15,7 @@ from regsel.analysis.views.criteria import criteria_table, criterion_chart, plot
 from regsel.analysis.views.runs import pin_name, run_headline
 from regsel.tui.frame import MODEL
 from regsel.tui.pages.page import Page, Panes, Views, remark, section_views
-from regsel.tui.palette import ALARM, MUTED
+from regsel.tui.palette import MUTED
 from regsel.tui.widgets.layout import CHART_HEIGHT, CHART_WIDTH
 
 _WITH_MODELS = ("Plots", "Table")
@@ -35,12 +35,13 @@ def _prepare(run: Run) -> _Prepared:
 class CriteriaPage(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "Model", tooltip="Choose this model, and open it"),
+        Binding("enter", "start", "Run", tooltip="Run the plan's method"),
         Binding("space", "pin", "Pin", tooltip="Pin this model for Compare, or unpin it"),
         Binding("g", "grid", "Grid", tooltip="Which terms are in which model"),
         Binding("c", "criteria", "Criteria", tooltip="Plot the next criteria"),
         Binding("a", "overlay", "Overlay", tooltip="Overlay the other runs on the same rows"),
         Binding("n", "next_run", "Next run", tooltip="Show the next run"),
-        Binding("r", "search", "Run", tooltip="Run the plan's method on the current terms"),
+        Binding("r", "search", "Run again", tooltip="Run the plan's method on the current terms"),
     ]
 
     first_criterion = 0
@@ -62,7 +63,7 @@ class CriteriaPage(Page):
             self.view, self.wanted_row = "Plots", run.chosen_index
         marks = {i: "*" for i, model in enumerate(run.models) if self.bench.pin_of(model)}
         return {
-            "Plots": lambda: Panes([self._brief_table(run, prepared.table)], above=self._charts, marks=marks),
+            "Plots": lambda: Panes([self._brief_table(run)], above=self._charts, marks=marks),
             "All plots": lambda: Panes(
                 [criterion_chart(run, name, None, self._others()) for name in plotted_criteria(run)]
             ),
@@ -78,16 +79,11 @@ class CriteriaPage(Page):
         start = self.first_criterion % len(names)
         return [*names[start:], *names[:start]][:count]
 
-    def _brief_table(self, run: Run, whole: Table) -> Table:
+    def _brief_table(self, run: Run) -> Table:
         """The plotted criteria alone, so that the change in terms stays in sight."""
-        wanted = {*self._plotted(run), "adj_r2"}
+        wanted = list(dict.fromkeys(["adj_r2", *self._plotted(run)]))
         if self._brief is None or self._brief[0] != (run, wanted):
-            kept = [j for j, h in enumerate(whole.headings) if h.key not in run.scores or h.key in wanted]
-            rows = [[row[j] for j in kept] for row in whole.rows]
-            self._brief = (
-                (run, wanted),
-                Table(whole.title, [whole.headings[j] for j in kept], rows, whole.notes),
-            )
+            self._brief = (run, wanted), criteria_table(run, wanted)
         return self._brief[1]
 
     def _others(self) -> list[Run]:
@@ -121,40 +117,40 @@ class CriteriaPage(Page):
         if self.view == "Plots":
             self.redraw()
 
+    def is_stale(self) -> bool:
+        return self.bench.run is not None and not self.bench.is_current(self.bench.run.path.design)
+
     def status(self) -> Text:
         run = self.bench.run
-        if run is None:
-            return Text()
-        if not self.bench.is_current(run.path.design):
-            return Text(f"{run.title} ran on an earlier plan. r runs a search on the current one.", ALARM)
-        return Text(printable(run_headline(run)), MUTED)
+        return Text(printable(run_headline(run)) if run else "", MUTED)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         run = self.bench.run
         if self.bench.design is None:
             return False
         if run is None:
-            return action == "search" or (action == "open" and "search" not in self.bench.tasks.running)
+            return action == "start" and "search" not in self.bench.tasks.running
         available = {
+            "start": False,
             "open": self.view in _WITH_MODELS,
             "pin": self.view in _WITH_MODELS,
             "criteria": self.view == "Plots",
             "overlay": len(self.bench.work.runs) > 1 and self.view in ("Plots", "All plots"),
             "next_run": len(self.bench.work.runs) > 1,
-            "search": not self.bench.is_current(run.path.design),
+            "search": self.is_stale(),
         }
         return available.get(action, True)
 
     async def action_open(self) -> None:
-        if (run := self.bench.run) is None:
-            self.action_search()
-        elif self.is_filled and self.main.row_index is not None:
+        if (run := self.bench.run) is not None and self.is_filled and self.main.row_index is not None:
             self.bench.choose(run.models[self.main.row_index])
             await self.bench.app.frame.action_page(MODEL)
 
     def action_search(self) -> None:
         self.bench.searching.search(self.bench.plan)
         self.redraw()
+
+    action_start = action_search
 
     def action_pin(self) -> None:
         run, index = self.bench.run, self.main.row_index

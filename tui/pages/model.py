@@ -1,6 +1,5 @@
 """Screen 6: one model, its diagnostics, and what toggling a term does to it."""
 
-import contextlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import ClassVar
@@ -22,7 +21,7 @@ from regsel.data.errors import RegselError
 from regsel.tui import model_studies
 from regsel.tui.dialogs.chooser import Choice, Chooser
 from regsel.tui.pages.page import Page, Panes, Pending, Views, section_views
-from regsel.tui.palette import ALARM, MUTED
+from regsel.tui.palette import MUTED
 
 _DIAGNOSTICS = ("Robust", "Residuals", "Spread", "Tests", "Influence")
 
@@ -131,26 +130,23 @@ class ModelPage(Page):
         )
         return Panes([table], [Paragraph(hint)], marks=marks)
 
+    def _shown(self) -> Model | None:
+        try:
+            return None if self.bench.design is None else self.model
+        except (Pending, RegselError):
+            return None
+
+    def is_stale(self) -> bool:
+        return (model := self._shown()) is not None and not self.bench.is_current(model.design)
+
     def status(self) -> Text:
-        with contextlib.suppress(Pending, RegselError):
-            if self.bench.design is not None:
-                current = self.bench.is_current(self.model.design)
-                text = Text(
-                    printable(
-                        f"{self.origin()[0]}{'' if current else ', of an earlier plan'}: {self.model.formula}"
-                    ),
-                    MUTED if current else ALARM,
-                )
-                text.truncate(self.app.size.width - 2, overflow="ellipsis")
-                return text
-        return Text()
+        model = self._shown()
+        text = Text(printable(f"{self.origin()[0]}: {model.formula}") if model else "", MUTED)
+        text.truncate(self.app.size.width - 2, overflow="ellipsis")
+        return text
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        try:
-            model = self.model if self.bench.design is not None else None
-        except (Pending, RegselError):
-            return False
-        return model is not None and (action != "curve" or self.view == "Curve")
+        return self._shown() is not None and (action != "curve" or self.view == "Curve")
 
     def action_toggle_term(self) -> None:
         model, term = self.model, self.main.row_index

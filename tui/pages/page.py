@@ -89,6 +89,10 @@ class Page(Vertical):
     def status(self) -> Text:
         return Text()
 
+    def is_stale(self) -> bool:
+        """Whether what is shown belongs to other rows or terms than the current plan's."""
+        return False
+
     def cursor_moved(self) -> None:
         """For a page that shows more of the row under the cursor."""
 

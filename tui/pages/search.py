@@ -67,7 +67,7 @@ class SearchPage(Page):
             views["Progress"] = self._progress
         if "race" in running or bench.searching.race is not None:
             finished = bench.searching.race
-            sections = finished[1].sections() if finished else running["race"].preview or ()
+            sections = finished.sections() if finished else running["race"].preview or ()
             race = section_views(sections)
             first = (
                 race.pop(next(iter(race))) if race else lambda: Panes([Paragraph("\nThe race is starting…")])
@@ -123,7 +123,7 @@ class SearchPage(Page):
     def _listed_runs(self) -> list[Run | None]:
         race = self.bench.searching.race
         if self.view == "Race":
-            return [entry.run for entry in race[1].entries] if race else []
+            return [entry.run for entry in race.entries] if race else []
         return list(self.bench.work.runs) if self.view == "Runs" else []
 
     def _with_pins(self, panes: Panes) -> Panes:
@@ -149,10 +149,13 @@ class SearchPage(Page):
         run = self.run_here if self.view == "Runs" else next(iter(self.bench.work.runs[-1:]), None)
         return run if run is not None and run.path.resume is not None else None
 
+    def is_stale(self) -> bool:
+        if self.view in ("Method", "Sizes", "Runs"):
+            return False
+        design = self.bench.searching.searched if self.view == "Progress" else self.bench.searching.raced
+        return design is not None and not self.bench.is_current(design)
+
     def status(self) -> Text:
-        race = self.bench.searching.race
-        if self.view == "Race" and race is not None and not self.bench.is_current(race[0]):
-            return Text("This race was run on an earlier plan. r runs it again.", MUTED)
         return Text(printable(run_headline(self.run_here)) if self.run_here else "", MUTED)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -54,6 +54,9 @@ class KeyBar(Bar):
 def tabs(titles: Sequence[str], current: int, width: int) -> Text:
     """As many titles around the current one as fit. Brackets mark it, for terminals without colour."""
     labels = [f"[{printable(t)}]" if i == current else f" {printable(t)} " for i, t in enumerate(titles)]
+    if labels and sum(map(cell_len, labels)) > width:
+        labels[-1] = labels[-1].rstrip()
+        labels[0] = labels[0].lstrip() if current == len(labels) - 1 else labels[0]
     first, last = 0, len(labels)
     while (
         sum(map(cell_len, labels[first:last])) + (first > 0) + (last < len(labels)) > width
