@@ -24,3 +24,8 @@ def exercise_kernels(stage: str) -> None:
         from regsel.analysis.collinearity.assess import assess_collinearity
 
         assess_collinearity(design)
+
+
+if __name__ == "__main__":
+    for each in _METHODS:
+        exercise_kernels(each)
