@@ -37,7 +37,7 @@ class Model:
 
     @cached_property
     def terms(self) -> tuple[int, ...]:
-        return tuple(np.flatnonzero(self.members).tolist())
+        return tuple(self.members.nonzero()[0].tolist())
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from regsel.data.errors import RegselError
 from regsel.data.limits import require_memory
 
 _ROWS_AT_ONCE = 4096
+_MOST_LEAVE_OUTS = 2000
 _RIDGE = 1e-12  # lets the Cholesky factor of a resample that lost rank be found, and so be recognised
 _SMALLEST_PIVOT = 1e-3  # squared; below this a resample is refitted under the rank rule
 
@@ -50,11 +51,18 @@ class _Whitened(NamedTuple):
         return solutions
 
     def jackknife(self) -> Floats:
-        """Working coefficients without each row, in closed form; rows of leverage 1 are passed over."""
+        """Working coefficients without each row, in closed form; rows of leverage 1 are passed over.
+
+        Many rows are left out in random groups, whose effects add up to first order.
+        """
         columns, residuals = self.rows[:, :-1], self.rows[:, -1]
         spare = 1 - np.einsum("ij,ij->i", columns, columns)
-        usable = spare > 1e-10
-        return self.solutions(columns[usable] * (-residuals[usable] / spare[usable])[:, None])
+        usable = np.flatnonzero(spare > 1e-10)
+        pulls = -residuals[usable] / spare[usable]
+        if len(usable) <= _MOST_LEAVE_OUTS:
+            return self.solutions(columns[usable] * pulls[:, None])
+        groups = np.array_split(np.random.default_rng(0).permutation(len(usable)), _MOST_LEAVE_OUTS)
+        return self.solutions(np.array([pulls[group] @ columns[usable[group]] for group in groups]))
 
 
 def bootstrap_coefficients(
@@ -110,7 +118,7 @@ def bootstrap_coefficients(
     if model.is_least_squares:
         whitened = _Whitened.of(fitted)
         batches, stopped = for_each(_solve, whitened, draws, job, whitened.rows.shape[1], result)
-        return result(batches, shown(whitened.jackknife()), stopped)
+        return result(batches, None if stopped else shown(whitened.jackknife()), stopped)
     batches, stopped = for_each(_refit, fitted, draws, job, 1, result)
     left_out, cut_short = for_each(_refit, fitted, Jackknife.beside(draws), job)
     return result(batches, None if cut_short else gathered(left_out), stopped)

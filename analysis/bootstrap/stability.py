@@ -19,6 +19,7 @@ from regsel.analysis.run import criterion_of, select_model
 from regsel.data.arrays import Floats, Ints, Mask
 from regsel.data.errors import RegselError
 from regsel.data.limits import require_memory
+from regsel.data.progress import Update
 
 
 class _Choice(NamedTuple):
@@ -49,6 +50,7 @@ def stability(
     search = plan.search
     if search.method == "best" and criterion_of(search) in RSS_CRITERIA:
         plan = replace(plan, search=replace(search, only_best=True, nbest=1))
+    job.report(Update("Searching the rows themselves"))
     chosen = select_model(sample, plan, job.silent())
     job.check()
 

@@ -182,7 +182,7 @@ class DegreeSearch:
     ) -> ModelPath:
         candidates = self.products.candidates([parts for step in steps for parts in step.products])
         design = self.design.with_candidates(candidates)
-        if pool is not None and pool.rows.source.whole is None:
+        if pool is not None and (stopped or pool.rows.source.whole is None):
             design = _from_pool(pool, design)
         term = term_index(candidates)
         members = np.array([candidates.mask(term[parts] for parts in step.products) for step in steps])
@@ -198,7 +198,7 @@ class DegreeSearch:
 
 
 def _from_pool(pool: Design, wanted: Design) -> Design:
-    """Spare a pass over rows that are not at hand, by taking the factor of the pool's unshifted columns."""
+    """Spare a pass over many rows, by taking the factor of the pool's unshifted columns."""
     if any(column.parts not in pool.candidates.column_index for column in wanted.candidates.columns):
         return wanted
     candidates = replace(wanted.candidates, variables=pool.candidates.variables)

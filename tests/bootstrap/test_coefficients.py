@@ -5,10 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from model_helpers import blocks, column, design_of, fitted, noise, text_of
+from scipy import stats
 from sklearn.linear_model import Lasso
 
 from regsel.analysis.bootstrap.coefficients import bootstrap_coefficients
 from regsel.analysis.bootstrap.draws import resample_indices
+from regsel.analysis.bootstrap.intervals import acceleration
 from regsel.analysis.bootstrap.settings import BootstrapSettings
 from regsel.analysis.design.build import build_design
 from regsel.analysis.job import SERIAL, Job, Threads
@@ -143,6 +145,13 @@ def test_a_sample_stands_for_a_large_table(streamed):
     assert found.standard_errors["b"] == pytest.approx(20_000**-0.5, rel=0.15)
     assert np.mean(found.intervals["b"].bca) == pytest.approx(model.coefficients["b"], abs=0.003)
     assert "sample of 1,000 of the 20,000 rows" in text_of(found.sections())
+
+
+def test_many_rows_are_left_out_in_groups():
+    y = np.random.default_rng(0).lognormal(size=6000)
+    found = boot(fitted(pd.DataFrame({"y": y}), "y ~ 1"), 10)
+    assert len(found.jackknife) == 2000
+    assert acceleration(found.jackknife[:, 0]) == pytest.approx(stats.skew(y) / 6 / 6000**0.5, rel=0.15)
 
 
 def test_a_stop_keeps_the_resamples_so_far(monkeypatch):
