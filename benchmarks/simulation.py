@@ -56,7 +56,8 @@ CASES = (
 def r_program(name: str, loop: str, runs: int) -> str:
     predictors = ""
     if name != "power":
-        x = true_model(STUDIES[name].settings, None).predictors.design.rows.source.dataset.frame.iloc[:, 1:]
+        design = true_model(STUDIES[name].settings, None, Job()).predictors.design
+        x = design.rows.source.dataset.frame.iloc[:, 1:]
         values = ",\n".join(map(repr, x.to_numpy().ravel(order="F").tolist()))
         predictors = f"x <- matrix(c({values}), {len(x)})"
     return f"""set.seed(1); runs <- {runs}; {predictors}

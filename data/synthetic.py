@@ -8,11 +8,13 @@ import pandas as pd
 from regsel.data.arrays import Floats
 from regsel.data.errors import RegselError
 from regsel.data.limits import require_memory
+from regsel.data.progress import Progress, Update
 
 RESPONSE = "y"
 SPLIT_COLUMN = "set"
 VALIDATION_ROWS = 30
 IDENTITY_DIGITS = 8
+_QUICK_CELLS = 1_000_000
 _SLOPE_RANGE = 0.5, 3.0
 
 
@@ -26,14 +28,22 @@ class Synthetic:
     sigma: float
 
 
-def draw_predictors(rows: int, count: int, correlation: float, rng: np.random.Generator) -> Floats:
+def draw_predictors(
+    rows: int, count: int, correlation: float, rng: np.random.Generator, progress: Progress
+) -> Floats:
     """Standard normal columns with the same correlation between any two."""
     require_memory(40 * rows * (count + 2), f"a table of {rows:,} rows and {count:,} predictors")
-    predictors = rng.standard_normal((count, rows))
-    common = rng.standard_normal(rows)
-    if correlation:
-        predictors *= np.sqrt(1 - correlation)
-        predictors += np.sqrt(correlation) * common
+    predictors = np.empty((count, rows))
+    for j, column in enumerate(predictors):
+        progress.check()
+        if rows * count > _QUICK_CELLS:
+            progress.report(Update(f"Drawing predictor {j + 1:,} of {count:,}", j / count))
+        rng.standard_normal(out=column)
+    common = np.sqrt(correlation) * rng.standard_normal(rows)
+    for column in predictors if correlation else ():
+        progress.check()
+        column *= np.sqrt(1 - correlation)
+        column += common
     return predictors.T
 
 
@@ -50,6 +60,7 @@ def synthesise(
     intercept: float,
     sigma: float,
     rng: np.random.Generator,
+    progress: Progress,
 ) -> Synthetic:
     """The informative predictors are scattered among the others, with slopes of either sign."""
     count = informative + noise_predictors
@@ -58,7 +69,7 @@ def synthesise(
     slopes = np.zeros(count)
     sizes = rng.uniform(*_SLOPE_RANGE, informative).round(2)
     slopes[rng.permutation(count)[:informative]] = sizes * np.resize([1.0, -1.0], informative)
-    predictors = draw_predictors(rows, count, correlation, rng)
+    predictors = draw_predictors(rows, count, correlation, rng, progress)
     frame = as_frame(intercept + predictors @ slopes + sigma * rng.standard_normal(rows), predictors)
     return Synthetic(frame, intercept, dict(zip(frame.columns[1:], slopes.tolist(), strict=True)), sigma)
 
@@ -84,6 +95,6 @@ def personal_data(digits: str) -> Synthetic:
     d1, d2, d3, d4 = numbers[:4]
     rng = np.random.default_rng([len(numbers), *numbers])
     rows = 200 + 10 * d1
-    data = synthesise(rows, 10 + d2, d3, 0.0, round(rng.uniform(2, 10), 2), 1.0 + d4, rng)
+    data = synthesise(rows, 10 + d2, d3, 0.0, round(rng.uniform(2, 10), 2), 1.0 + d4, rng, Progress())
     data.frame[SPLIT_COLUMN] = np.where(rng.permutation(rows) < VALIDATION_ROWS, "validation", "train")
     return data

@@ -10,6 +10,7 @@ from regsel.analysis.design.design import Design
 from regsel.analysis.design.roles import formula_of, require_known
 from regsel.analysis.design.rows import RowBlock, Rows
 from regsel.analysis.design.syntax import names_in
+from regsel.analysis.job import Job
 from regsel.analysis.plan import Plan, SplitSettings, TermSettings
 from regsel.analysis.simulation.runs import fixed_generator
 from regsel.analysis.simulation.settings import MAX_PREDICTORS, SelectionSettings, SignificanceSettings
@@ -116,19 +117,21 @@ def from_design(design: Design, seed: int) -> Predictors:
     return Predictors(design.on_rows(rows), f"a sample of {len(rows):,} of the {design.n:,} rows of {name}")
 
 
-def true_model(settings: SignificanceSettings | SelectionSettings, design: Design | None) -> TrueModel:
+def true_model(
+    settings: SignificanceSettings | SelectionSettings, design: Design | None, job: Job
+) -> TrueModel:
     slopes = settings.slopes
     if not 0 < len(slopes) <= MAX_PREDICTORS:
         raise RegselError(f"There are {len(slopes):,} slopes.", f"Give 1 to {MAX_PREDICTORS:,}.")
     if design is None:
-        drawn = draw_predictors(
-            settings.rows, len(slopes), settings.correlation, fixed_generator(settings.seed)
-        )
+        rng = fixed_generator(settings.seed)
+        drawn = draw_predictors(settings.rows, len(slopes), settings.correlation, rng, job)
         dataset = from_frame(as_frame(np.resize([0.0, 1.0], settings.rows), drawn))
         plan = Plan(terms=TermSettings(response=RESPONSE))
         predictors = Predictors(build_design(dataset, plan), f"{settings.rows:,} drawn rows")
     else:
         predictors = from_design(design, settings.seed)
+    predictors.design.summarise(job.silent())
     count = len(predictors.design.candidates.columns)
     if any(slopes[count:]):
         raise RegselError(

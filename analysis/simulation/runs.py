@@ -23,6 +23,7 @@ Draw = Callable[[S, int, np.random.Generator, Job], Floats]
 
 BATCH_NUMBERS = 250_000  # random numbers in a batch: a few milliseconds, and they stay in the cache
 MAX_SIGMAS = 12
+_LEAST_SIGMA = 1e-30  # the square of F still fits a float
 _RUNS_STREAM, _FIXED_STREAM = 1, 2
 
 
@@ -32,9 +33,10 @@ class Moments(NamedTuple):
     squares: Floats  # about the mean
 
     def merged(self, other: "Moments") -> "Moments":
-        runs, gap = self.runs + other.runs, other.mean - self.mean
-        squares = self.squares + other.squares + gap**2 * (self.runs * other.runs / runs)
-        return Moments(runs, self.mean + gap * (other.runs / runs), squares)
+        with np.errstate(over="ignore", invalid="ignore"):
+            runs, gap = self.runs + other.runs, other.mean - self.mean
+            squares = self.squares + other.squares + gap**2 * (self.runs * other.runs / runs)
+            return Moments(runs, self.mean + gap * (other.runs / runs), squares)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +78,7 @@ def runs_per_batch(numbers_per_run: int) -> int:
 def noise_levels(sigmas: tuple[float, ...]) -> tuple[float, ...]:
     """The distinct levels, in the order given."""
     levels = tuple(dict.fromkeys(sigmas))
-    if not 0 < len(levels) <= MAX_SIGMAS or min(levels) < 1e-100:
+    if not 0 < len(levels) <= MAX_SIGMAS or min(levels) < _LEAST_SIGMA:
         raise RegselError("The noise levels cannot be used.", f"Give 1 to {MAX_SIGMAS} values above zero.")
     return levels
 
@@ -90,9 +92,12 @@ def repeat(
     runs: int,
     seed: int,
     batch: int,
-    keep: bool = False,
+    keep: int = 0,
 ) -> R:
-    """Make `runs` runs, `batch` to a task, reporting the result so far. A stop keeps the finished batches."""
+    """Make `runs` runs, `batch` to a task, reporting the result so far. A stop keeps the finished batches.
+
+    `keep` is how many of each run's outcomes, from the first, the tally holds besides their moments.
+    """
     batches = ((start, min(batch, runs - start)) for start in range(0, runs, batch))
     total: Moments | None = None
     kept: Floats | None = None
@@ -119,11 +124,12 @@ def repeat(
 
 
 def _run_batch(
-    shared: tuple[Draw[Any], Any, int, bool], batch: tuple[int, int], job: Job
+    shared: tuple[Draw[Any], Any, int, int], batch: tuple[int, int], job: Job
 ) -> tuple[Moments, Floats | None]:
     (draw, given, seed, keep), (start, runs) = shared, batch
     job.check()
     values = draw(given, runs, np.random.default_rng([seed, _RUNS_STREAM, start]), job)
-    finite = np.where(np.isinf(values), np.nan, values) if keep else values
-    mean = finite.mean(axis=0)
-    return Moments(runs, mean, ((finite - mean) ** 2).sum(axis=0)), values if keep else None
+    with np.errstate(over="ignore", invalid="ignore"):  # a user's statistic may be infinite
+        mean = values.mean(axis=0)
+        squares = ((values - mean) ** 2).sum(axis=0)
+    return Moments(runs, mean, squares), values[:, :keep] if keep else None

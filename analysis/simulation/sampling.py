@@ -26,7 +26,7 @@ from regsel.data.limits import require_memory
 SOURCES = ("population", "bootstrap")
 MAX_VARIABLES = 50
 _TAILS = np.array([0.025, 0.975])
-_POPULATION_ROWS = 2**15
+_IDEAL_PAIRS = 2**15, 2**12
 _HEADINGS = (
     Heading("Source", "source"),
     Heading("Runs", "runs"),
@@ -55,9 +55,9 @@ class Population(NamedTuple):
     def measure(self, statistic: Statistic, samples: Floats) -> Floats:
         return statistic(dict(zip(self.names, samples, strict=True)))
 
-    def ideal_sample(self) -> Floats:
+    def ideal_sample(self, pairs: int) -> Floats:
         """Many rows, symmetric about the means, with exactly the population's covariances."""
-        half = special.ndtri((np.arange(_POPULATION_ROWS) + 0.5) / _POPULATION_ROWS)
+        half = special.ndtri((np.arange(pairs) + 0.5) / pairs)
         normals = np.random.default_rng(0).permuted(np.tile(half, (len(self.names), 1)), axis=1)
         normals = np.hstack([normals, -normals])
         return self.from_standard(
@@ -71,7 +71,15 @@ class Sampling(RunsResult):
 
     text: str
     population: Population
-    centres: tuple[float, float]  # the statistic of the population, and of the one sample
+    limits: tuple[float, float]  # the statistic of a very large ideal sample, and of a smaller one
+    estimated: float  # that of the one sample
+
+    @cached_property
+    def centres(self) -> tuple[float, float]:
+        """The true value and the estimate. One that grows with the rows, as a sum does, has no true value."""
+        (true, nearly), values = self.limits, self.values(0)
+        spread = float(np.subtract(*np.quantile(values, [0.75, 0.25]))) if len(values) else 0.0
+        return true if abs(true - nearly) <= 0.1 * spread + 1e-9 * abs(true) else np.nan, self.estimated
 
     def values(self, source: int) -> Floats:
         values = self.tally.values[:, source]
@@ -106,11 +114,12 @@ class Sampling(RunsResult):
             return Chart(title, [histogram(both[source], edges, ""), centre], "statistic", "density")
 
         charts = chart(0, "New samples", "true"), chart(1, "Bootstrap of one sample", "estimate")
-        true, bootstrap = (f"{row['sd']:.3g} ± {row['sd_se']:.2g}" for row in self.rows)
+        true, bootstrap = ("{2:.3g} ± {3:.2g}".format(*_figures(values)) for values in both)
         verdict = Paragraph(f"The true standard error is {true}; the bootstrap gives {bootstrap}.")
         return Section("Distributions", [*charts, verdict]), *tables
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _figures(values: Floats) -> list[float]:
     """The mean, the standard deviation and the two quantiles, each followed by its Monte Carlo error."""
     runs = len(values)
@@ -133,7 +142,8 @@ def simulate(settings: SamplingSettings, job: Job, design: Design | None = None)
     shape = len(population.names), population.rows
     require_memory(48 * shape[0] * shape[1] * job.executor.workers, f"samples of {shape[1]:,} rows")
     sample = population.from_standard(fixed_generator(settings.seed).standard_normal(shape))
-    true, estimated = (float(population.measure(statistic, s)) for s in (population.ideal_sample(), sample))
+    samples = *map(population.ideal_sample, _IDEAL_PAIRS), sample
+    true, nearly, estimated = (float(population.measure(statistic, rows)) for rows in samples)
     if not np.isfinite(estimated):
         raise RegselError(
             f"{settings.statistic} is undefined on a sample of this population.",
@@ -142,12 +152,12 @@ def simulate(settings: SamplingSettings, job: Job, design: Design | None = None)
     return repeat(
         _draw,
         (population, statistic, sample),
-        lambda tally: Sampling(tally, settings.statistic, population, (true, estimated)),
+        lambda tally: Sampling(tally, settings.statistic, population, (true, nearly), estimated),
         job,
         runs=settings.runs,
         seed=settings.seed,
         batch=runs_per_batch(2 * sample.size),
-        keep=True,
+        keep=len(SOURCES),
     )
 
 
@@ -202,5 +212,6 @@ def _draw(
 ) -> Floats:
     population, statistic, sample = shared
     fresh = population.from_standard(rng.standard_normal((len(sample), runs, population.rows)))
+    job.check()
     resampled = sample[:, resample_indices(int(rng.integers(2**31)), population.rows, 0, runs)]
     return np.column_stack([population.measure(statistic, samples) for samples in (fresh, resampled)])

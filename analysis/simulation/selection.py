@@ -16,7 +16,7 @@ def simulate(
 ) -> NestedSelection | Recovery:
     sigmas = noise_levels(settings.sigmas)
     procedures = tuple(dict.fromkeys(map(parse_procedure, settings.compare)))
-    truth = true_model(settings, design)
+    truth = true_model(settings, design, job)
     if not procedures:
         return nested_selection(truth, sigmas, settings, job)
     design = truth.predictors.design

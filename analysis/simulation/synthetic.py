@@ -114,7 +114,7 @@ def design_of(data: Synthetic, name: str, seed: int, job: Job) -> Design:
 def simulate(settings: SyntheticSettings, job: Job, design: Design | None = None) -> SyntheticData:
     data = synthesise(
         settings.rows, settings.informative, settings.noise_predictors, settings.correlation,
-        settings.intercept, settings.sigma, fixed_generator(settings.seed),
+        settings.intercept, settings.sigma, fixed_generator(settings.seed), job,
     )  # fmt: skip
     job.check()
     return SyntheticData(data, design_of(data, "synthetic", settings.seed, job), settings.seed)

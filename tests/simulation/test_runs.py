@@ -57,7 +57,7 @@ def test_batches_merge_to_the_mean_and_error_of_all_runs():
     def draw(offset, runs, rng, job):
         return offset + rng.exponential(size=(runs, 2))
 
-    tally = repeat(draw, 1e8, lambda tally: tally, Job(), runs=103, seed=0, batch=10, keep=True)
+    tally = repeat(draw, 1e8, lambda tally: tally, Job(), runs=103, seed=0, batch=10, keep=2)
     assert len(np.unique(tally.values)) == 206
     np.testing.assert_allclose(tally.mean, tally.values.mean(axis=0), rtol=1e-14)
     np.testing.assert_allclose(tally.se, tally.values.std(axis=0, ddof=1) / np.sqrt(103), rtol=1e-6)

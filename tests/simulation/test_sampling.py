@@ -41,6 +41,11 @@ def test_covariances_go_to_their_pairs(study):
         assert study("sampling", statistic=statistic, **settings).rows[0]["value"] == pytest.approx(value)
 
 
+def test_a_statistic_that_grows_with_the_rows_has_no_true_value(study):
+    for statistic in ("max(x)", "sum(x)"):
+        assert study("sampling", statistic=statistic, means=(1,)).rows[0]["value"] is None
+
+
 def test_the_population_can_come_from_the_data_set(study, design_of, frame):
     row = study("sampling", design=design_of("y ~ c"), statistic="mean(a - b)").rows[0]
     assert row["value"] == pytest.approx((frame.a - frame.b).mean())
