@@ -66,7 +66,11 @@ class Frame(Screen[None], inherit_bindings=False):
         if self.page is not None:
             self.call_after_refresh(self.redraw)
 
+    def on_screen_suspend(self) -> None:
+        self.key_bar.visible = False  # a dialog shows its own keys
+
     def on_screen_resume(self) -> None:
+        self.key_bar.visible = True
         self.redraw()
 
     def _page_tabs(self, width: int) -> Text:

@@ -14,6 +14,8 @@ from textual.widgets import Input
 from regsel.analysis.output.cells import printable
 from regsel.tui.widgets.bars import KeyBar
 
+_WIDTH = 100  # as in app.tcss
+
 
 class Dialog(ModalScreen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
@@ -45,12 +47,16 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
         self.on_resize()
         self.is_ready = True
 
+    @property
+    def inner_width(self) -> int:
+        return min(self.app.size.width, _WIDTH) - 4
+
     def on_resize(self) -> None:
-        self.fit(min(self.app.size.width, 78) - 4, max(self.app.size.height - 3, 2))
+        self.fit(self.inner_width, max(self.app.size.height - 3, 2))
         self.after_key()
 
     def after_key(self) -> None:
-        self.key_bar.show_keys(self.active_bindings, min(self.app.size.width, 78) - 4)
+        self.key_bar.show_keys(self.active_bindings, self.inner_width)
 
     async def close(self) -> None:
         await self.app.pop_screen()

@@ -13,6 +13,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from regsel.analysis.output.cells import printable
+from regsel.analysis.plan import Plan
 from regsel.analysis.settings import Setting, all_settings, updated
 from regsel.data.errors import RegselError
 from regsel.data.fields import Option
@@ -23,6 +24,7 @@ from regsel.tui.widgets.bars import Bar
 T = TypeVar("T")
 Retry = Callable[[RegselError], object]  # opens the form again, with the error
 _DEFAULT = "default"
+_FLAGGED = {setting.name for setting, _ in all_settings(Plan())}  # messages name these by their option
 
 
 def _options(setting: Setting) -> tuple[str, ...]:
@@ -134,6 +136,8 @@ class Form(Dialog):
             )
         setting = self.settings[self.current]
         help_text = setting.option.help[:1].upper() + setting.option.help[1:]
+        if setting.name in _FLAGGED:
+            help_text += f" ({setting.flag})"
         if setting.repeated:
             help_text += "; separate several with commas" + f": {', '.join(setting.choices)}" * bool(
                 setting.choices

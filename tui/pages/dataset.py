@@ -227,7 +227,6 @@ class DatasetPage(Page):
         def submit(typed: Plan, retry: Retry) -> None:
             if typed.terms.formula != offered or terms.formula:
                 self.bench.apply(typed, retry)
-                self.view = "Terms"
 
         shown = replace(plan, terms=replace(terms, formula=offered))
         self.app.push_screen(settings_form("Formula", shown, submit, ["formula"]))

@@ -4,7 +4,7 @@ import contextlib
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -35,7 +35,7 @@ class Panes:
     side: Sequence[Block] = ()  # beside a narrow `main`
     below: Sequence[Block] = ()
     above: Callable[[], Sequence[Block]] | None = None  # built after `main`, so that it can follow the cursor
-    marks: Mapping[int, str] = field(default_factory=dict)
+    marks: Mapping[int, str] | None = None  # beside rows of the first table, which then leaves room for them
 
 
 Views = dict[str, Callable[[], Panes]]

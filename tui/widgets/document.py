@@ -16,7 +16,7 @@ from textual.widget import Widget
 from regsel.analysis.output.blocks import Block, Cell, Table
 from regsel.tui.palette import ACCENT, MUTED
 from regsel.tui.widgets.layout import ChartRow, Layout
-from regsel.tui.widgets.table_view import TableState, TableView
+from regsel.tui.widgets.table_view import HeatMap, TableState, TableView
 
 _SCROLL_STEP = 3
 
@@ -51,7 +51,7 @@ class Document(Widget, inherit_bindings=False):
         self.can_focus = self.has_cursor = cursor
         self.blocks: Sequence[Block] = ()
         self.views: list[TableView] = []
-        self.marks: Mapping[int, str] = {}  # beside rows of the first table
+        self.marks: Mapping[int, str] | None = None
         self.place = Place()
         self.moved: Callable[[], object] = lambda: None
         self.drawing = False
@@ -59,7 +59,7 @@ class Document(Widget, inherit_bindings=False):
         self._pictures: dict[int, list[Text]] = {}  # by part
 
     def show(
-        self, blocks: Sequence[Block], place: Place | None = None, marks: Mapping[int, str] = {}
+        self, blocks: Sequence[Block], place: Place | None = None, marks: Mapping[int, str] | None = None
     ) -> None:
         same = len(blocks) == len(self.blocks) and all(
             new is old or (not isinstance(new, Table) and new == old)
@@ -69,10 +69,15 @@ class Document(Widget, inherit_bindings=False):
             return
         if place is not None and place is not self.place:
             self.place, self._pictures, same = place, {}, False
-        self.blocks, self.marks = blocks, dict(marks)
+        self.blocks, self.marks = blocks, marks
         if not same:
             tables = [block for block in blocks if isinstance(block, Table)]
-            self.views = [TableView(table, self.place.tables[i]) for i, table in enumerate(tables)]
+            self.views = [
+                (HeatMap if table.shaded else TableView)(table, self.place.tables[i])
+                for i, table in enumerate(tables)
+            ]
+        if self.views:
+            self.views[0].marks = marks
         self._lay_out()
 
     def on_resize(self) -> None:
@@ -242,8 +247,7 @@ class Document(Widget, inherit_bindings=False):
                 edge = Segment("▸", Style.parse(ACCENT)) if part.has_more_right else edge
             else:
                 row = int(part.order[offset - 1])
-                mark = self.marks.get(row, "") if part is self.views[0] else ""
-                segments = part.line(row, current and offset - 1 == self.place.row, mark)
+                segments = part.line(row, current and offset - 1 == self.place.row)
         else:
             lines = self._pictures.get(index, []) if isinstance(part, ChartRow) else part
             segments = list(lines[offset].render(self.app.console)) if offset < len(lines) else []

@@ -12,7 +12,7 @@ from rich.text import Text
 from regsel.analysis.output.blocks import Block, Chart, Paragraph
 from regsel.analysis.output.cells import printable
 from regsel.tui.palette import ACCENT, MUTED
-from regsel.tui.widgets.table_view import TableView
+from regsel.tui.widgets.table_view import HeatMap, TableView
 
 CHART_WIDTH, CHART_HEIGHT = 38, 9  # the least that can be read
 _TALLEST_CHART = 24
@@ -82,7 +82,9 @@ class Layout:
     def _add_table(self, view: TableView, titled: bool) -> None:
         table = view.table
         view.fit_to(self.width)
-        if titled and table.title:
+        if isinstance(view, HeatMap):
+            self.parts.append(self._wrapped(view.legend, MUTED))
+        elif titled and table.title:
             self.parts.append(self._wrapped(table.title, f"bold {ACCENT}"))
         if view.state.filter:
             found = f"{len(view.order):,} of {len(table.rows):,} rows match '{view.state.filter}'. / changes that."

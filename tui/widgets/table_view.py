@@ -1,8 +1,9 @@
 """One table as lines of text. Only the cells in sight are ever formatted."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol, runtime_checkable
 
 from rich.cells import cell_len, set_cell_size
@@ -11,13 +12,14 @@ from rich.style import Style
 
 from regsel.analysis.output.blocks import Cell, Table
 from regsel.analysis.output.cells import format_cell, printable
-from regsel.tui.palette import ACCENT, BLUE, EMPHASIS, MUTED, RED
+from regsel.tui.palette import ACCENT, EMPHASIS, MUTED
 
-GUTTER = 2  # for the cursor and a row's mark
+_HEAT = ((0.9, (196, 33)), (0.7, (203, 75)), (0.5, (210, 117)), (0.3, (224, 153)))  # positive, negative
 _MEASURED_ROWS = 300
 _TEXT_WIDTH = 26  # of a text column, when the table is too wide to show whole
 _HEAD = Style.parse("bold")
 _PLAIN = Style()
+_CURSOR = Style(reverse=True)
 
 
 @runtime_checkable
@@ -46,14 +48,6 @@ def _fit(text: str, width: int, right: bool) -> str:
     return " " * (width - length) + text if right else text + " " * (width - length)
 
 
-def _heat(value: float) -> Style:
-    colour = RED if value > 0 else BLUE
-    strength = abs(value)
-    if strength < 0.3:
-        return Style.parse(MUTED)
-    return Style(color=f"color({colour})", bold=strength >= 0.6, reverse=strength >= 0.8)
-
-
 class TableView:
     def __init__(self, table: Table, state: TableState) -> None:
         self.table, self.state = table, state
@@ -64,6 +58,7 @@ class TableView:
         self._measures: dict[int, tuple[int, bool]] = {}
         self.columns: list[tuple[int, int]] = []  # in sight: index and width
         self.gap = 2
+        self.marks: Mapping[int, str] | None = None
         self.order: Sequence[int] = ()
         self.arrange()
 
@@ -106,13 +101,15 @@ class TableView:
             self._measures[column] = max((cell_len(self.text(i, column)) for i in rows), default=0), numeric
         width, numeric = self._measures[column]
         label = cell_len(self._label(column))
-        if self.table.shaded and column and column != self.state.column:
-            label = min(label, 6)
         return max(width, label, 1), numeric
+
+    @property
+    def gutter(self) -> int:
+        return 2 if self.marks is None else 3
 
     def fit_to(self, width: int) -> None:
         """Choose the columns in sight. The first stays put, and the rest scroll to keep the cursor's."""
-        room = width - GUTTER
+        room = width - self.gutter
         if self.count <= room:
             natural = [self._measure(j)[0] for j in range(self.count)]
             for self.gap in (2, 1):
@@ -146,7 +143,7 @@ class TableView:
 
     def heading(self, with_cursor: bool) -> list[Segment]:
         scrolled = len(self.columns) > 1 and self.columns[1][0] > 1
-        segments = [Segment("◂ " if scrolled else "  ", Style.parse(ACCENT))]
+        segments = [Segment(("◂" if scrolled else "").ljust(self.gutter), Style.parse(ACCENT))]
         for j, width in self.columns:
             style = _HEAD + Style(underline=True) if with_cursor and j == self.state.column else _HEAD
             segments += [
@@ -155,17 +152,52 @@ class TableView:
             ]
         return segments[:-1]
 
-    def line(self, row: int, cursor: bool, mark: str) -> list[Segment]:
-        base = Style(reverse=True) if cursor and not self.table.shaded else _PLAIN
-        segments = [Segment(">" if cursor else " ", _HEAD), Segment(mark or " ", Style.parse(EMPHASIS))]
+    def style(self, value: Cell, cursor: bool) -> Style:
+        return _CURSOR if cursor else _PLAIN
+
+    def line(self, row: int, cursor: bool) -> list[Segment]:
+        segments = [Segment(">" if cursor else " ", _HEAD)]
+        mark = "" if self.marks is None else self.marks.get(row, " ")
+        segments.append(Segment(mark + " ", Style.parse(EMPHASIS)))
         for j, width in self.columns:
             value, text, numeric = self.table.rows[row][j], self.text(row, j), self._measure(j)[1]
             if isinstance(value, float) and len(text) > width:  # in a row that was not measured
                 text = next((t for d in (4, 3, 2, 1) if len(t := format(value, f".{d}g")) <= width), text)
-            hot = self.table.shaded and isinstance(value, float) and math.isfinite(value)
-            style = _heat(value) if hot and isinstance(value, float) else base
-            segments += [Segment(_fit(text, width, numeric), style), Segment(" " * self.gap, base)]
-        return segments[:-1]
+            style = self.style(value, cursor)
+            segments += [Segment(" " * self.gap, style)] * bool(j) + [
+                Segment(_fit(text, width, numeric), style)
+            ]
+        return segments
+
+
+class HeatMap(TableView):
+    """Values from -1 to 1, in hundredths. A square table gets numbered headings, to keep more in sight."""
+
+    @cached_property
+    def numbered(self) -> bool:
+        return [heading.label for heading in self.table.headings[1:]] == [row[0] for row in self.table.rows]
+
+    @property
+    def legend(self) -> str:
+        return f"{self.table.title} × 100." + " Columns are numbered as the rows are." * self.numbered
+
+    def text(self, row: int, column: int) -> str:
+        value = self.table.rows[row][column]
+        if isinstance(value, float):
+            return f"{round(100 * value):3d}" if math.isfinite(value) else ""
+        text = super().text(row, column)
+        return _fit(f"{row + 1:2d} {text}", 17, False) if self.numbered and not column else text
+
+    def _label(self, column: int) -> str:
+        return str(column) if self.numbered and column else super()._label(column)
+
+    def style(self, value: Cell, cursor: bool) -> Style:
+        if not isinstance(value, float):
+            return super().style(value, cursor)
+        shade = next((shades[value < 0] for least, shades in _HEAT if abs(value) >= least), None)
+        if shade is None:
+            return Style.parse(MUTED)
+        return Style(color="color(16)", bgcolor=f"color({shade})", bold=abs(value) >= 0.7)
 
 
 def _sort_key(value: Cell) -> tuple[float, str]:
