@@ -10,6 +10,7 @@ import pandas as pd
 from regsel.analysis.design.design import Design, RowAccount
 from regsel.analysis.design.encoding import UNSEEN, level_codes, numbers
 from regsel.analysis.design.expansion import expand_terms, product_name
+from regsel.analysis.design.held import holding, watched
 from regsel.analysis.design.roles import assign_roles, require_known
 from regsel.analysis.design.rows import Rows, RowSource
 from regsel.analysis.design.split import held_out_rows
@@ -20,18 +21,24 @@ from regsel.data.arrays import Mask
 from regsel.data.dataset import Dataset
 from regsel.data.errors import RegselError
 from regsel.data.limits import require_memory
+from regsel.data.progress import Progress
 from regsel.data.source import Source
 
 
-def build_design(dataset: Dataset, plan: Plan, test: Dataset | None = None) -> Design:
+def build_design(
+    dataset: Dataset, plan: Plan, test: Dataset | None = None, progress: Progress | None = None
+) -> Design:
     """`test` gives test rows that are in memory already, in place of the plan's test file."""
     roles = assign_roles(dataset, plan)
     response, variables, products = declare_variables(dataset, plan, roles)
     variables, products = _in_use(variables, _after_drops(dataset, plan, variables, products))
 
     required = _required_columns(plan, response, variables)
-    usable, lost_by_column = _complete_rows(dataset, required, plan.terms.weights)
-    held = held_out_rows(dataset, usable, plan)
+    factors = [variable.sources[0] for variable in variables if variable.kind == "factor"]
+    dataset = holding(dataset, [*factors, *plan.bookkeeping_columns, plan.split.test_strata, plan.cv.strata])
+    surveyed = watched(dataset, progress, "Checking gaps and levels")
+    usable, lost_by_column = _complete_rows(surveyed, required, plan.terms.weights)
+    held = held_out_rows(surveyed, usable, plan)
     training = usable & ~held
     if np.count_nonzero(training) < 2:
         worst = ", ".join(f"{name} ({count:,})" for name, count in Counter(lost_by_column).most_common(3))
@@ -42,7 +49,7 @@ def build_design(dataset: Dataset, plan: Plan, test: Dataset | None = None) -> D
             else "Use a table with more rows.",
         )
 
-    response, variables, constant = learn_variables(dataset, training, plan, response, variables)
+    response, variables, constant = learn_variables(surveyed, training, plan, response, variables)
     set_aside = roles.set_aside | {variables[i].label: "it is constant in the rows used" for i in constant}
     if constant:
         products = [parts for parts in products if constant.isdisjoint(index for index, _ in parts)]
@@ -64,7 +71,7 @@ def build_design(dataset: Dataset, plan: Plan, test: Dataset | None = None) -> D
     if test is None and plan.split.test_file is not None:
         from regsel.data.load import load_like
 
-        test = load_like(Source(plan.split.test_file, read=plan.source.read), dataset)
+        test = load_like(Source(plan.split.test_file, read=plan.source.read), dataset, progress)
     test_rows, test_lost, test_unseen = None, 0, 0
     if test is not None:
         test_rows, test_lost, test_unseen = _rows_of_test_table(test, candidates, required, plan)

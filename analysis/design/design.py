@@ -1,5 +1,7 @@
 """The design: the rows in use, the candidate terms, and the factor that stands in for the rows."""
 
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -7,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from regsel.analysis.design.basis import Basis, learn_basis
-from regsel.analysis.design.rows import RowBlock, Rows
+from regsel.analysis.design.rows import RowBlock, RowPart, Rows
 from regsel.analysis.design.terms import Candidates, Term
+from regsel.analysis.job import Job, Threads
 from regsel.analysis.linalg.factor import condense
 from regsel.analysis.linalg.rank import RANK_TOLERANCE, Reduced, least_squares
 from regsel.analysis.plan import Plan
@@ -17,6 +20,7 @@ from regsel.data.progress import Progress, Update
 
 # Generous enough for values that were written to a file with 15 digits.
 ROUNDING = 8 * np.finfo(np.float64).eps
+_MOST_READERS = 6  # each thread that reads a part holds it several times over
 
 
 class Summary(NamedTuple):
@@ -171,24 +175,57 @@ class Design:
 
 def summarise_groups(rows: Rows, group: Ints | None, count: int, progress: Progress) -> list[Summary]:
     """One pass over the rows: a summary for each group from 0 to count - 1, or one for all."""
-    empty = Summary(np.empty((0, len(rows.source.candidates.columns) + 2)), 0)
-    summaries = [empty] * count
+    summaries = [Summary(np.empty((0, len(rows.source.candidates.columns) + 2)), 0)] * count
+    steps = _by_parts(rows, group, progress) if rows.source.dataset.parts else _by_blocks(rows, group)
+    done, began = 0, time.monotonic()
+    progress.check()
+    for step in steps:
+        for g, new in step.items():
+            summaries[g] = Summary.merged(summaries[g], new) if summaries[g].n else new
+            done += new.n
+        if done < len(rows):
+            progress.check()
+            left = (time.monotonic() - began) * (len(rows) / done - 1) if done else None
+            progress.report(Update(f"Reducing rows: {done:,} of {len(rows):,}", done / len(rows), left))
+    return summaries
+
+
+def _by_blocks(rows: Rows, group: Ints | None) -> Iterator[dict[int, Summary]]:
+    """For each block, the summaries of the groups that it holds."""
     start = 0
     for block in rows.blocks():
-        progress.check()
-        stop = start + len(block.lines)
         if group is None:
-            parts = [(0, block)]
-        else:
-            order = np.argsort(group[start:stop], kind="stable")
-            present, edges = np.unique(group[start:stop][order], return_index=True)
-            ordered = block.take(order)
-            slices = map(slice, edges, [*edges[1:], len(order)])
-            parts = list(zip(present, map(ordered.take, slices), strict=False))
-        for g, part in parts:
-            new = Summary.of(part)
-            summaries[g] = Summary.merged(summaries[g], new) if summaries[g].n else new
-        start = stop
-        if stop < len(rows):
-            progress.report(Update(f"Reducing rows: {stop:,} of {len(rows):,}", stop / len(rows)))
+            yield {0: Summary.of(block)}
+            continue
+        labels = group[start : start + len(block.lines)]
+        start += len(labels)
+        order = np.argsort(labels, kind="stable")
+        present, edges = np.unique(labels[order], return_index=True)
+        ordered = block.take(order)
+        slices = map(slice, edges, [*edges[1:], len(order)])
+        yield dict(zip(present.tolist(), map(Summary.of, map(ordered.take, slices)), strict=False))
+
+
+def _by_parts(rows: Rows, group: Ints | None, progress: Progress) -> Iterator[dict[int, Summary]]:
+    """The same for each part of a file, wherever it is read. Parts merge in order, so all executors agree."""
+    executor = progress.executor if isinstance(progress, Job) else Threads()
+    if executor.shares_memory and executor.workers > _MOST_READERS:
+        executor = Threads(_MOST_READERS)
+    source = rows.source
+    items = ((part, None if group is None else group[places]) for places, part in rows.parts())
+    shared = source.dataset.name, source.candidates, source.weights
+    return Job(executor=executor, flag=progress.flag).map(_summarise_part, shared, items)
+
+
+def _summarise_part(
+    shared: tuple[str, Candidates, str | None], item: tuple[RowPart, Ints | None], job: Job
+) -> dict[int, Summary]:
+    job.check()
+    part, group = item
+    summaries: dict[int, Summary] = {}
+    for step in _by_blocks(part.rows(*shared), group):
+        job.check()
+        summaries |= {
+            g: Summary.merged(summaries[g], new) if g in summaries else new for g, new in step.items()
+        }
     return summaries

@@ -11,7 +11,7 @@ import pandas as pd
 from regsel.analysis.design.encoding import encode, level_codes, numbers
 from regsel.analysis.design.terms import INTERCEPT, Candidates
 from regsel.data.arrays import Floats, Ints, Mask
-from regsel.data.dataset import Dataset
+from regsel.data.dataset import Dataset, Part
 from regsel.data.errors import RegselError
 
 _BLOCK_CELLS = 4_000_000
@@ -154,6 +154,18 @@ class Rows:
             yield frame if self.index is None else frame[list(names)].iloc[self._within(start, len(frame))]
             start += len(frame)
 
+    def parts(self) -> Iterator[tuple[slice, "RowPart"]]:
+        """The parts of a large file that hold any of these rows, each with its places among them."""
+        source, start, done = self.source, 0, 0
+        for part in source.dataset.parts:
+            used = source.used[part.first_row : part.first_row + part.row_count]
+            count = int(np.count_nonzero(used))
+            index = None if self.index is None else self._within(start, count)
+            taken = count if index is None else len(index)
+            if taken:
+                yield slice(done, done + taken), RowPart(part, used, index)
+            start, done = start + count, done + taken
+
     def level_blocks(self) -> Iterator[Ints]:
         """The rows' levels, block by block, as (factors, rows). There must be a factor."""
         source = self.source
@@ -180,3 +192,15 @@ class Rows:
         if len(self) <= limit:
             return self
         return self.take(np.sort(np.random.default_rng(seed).choice(len(self), limit, replace=False)))
+
+
+class RowPart(NamedTuple):
+    """Some rows of one part of a file. Any process that sees the file can read them."""
+
+    part: Part
+    used: Mask
+    selection: Ints | None
+
+    def rows(self, name: str, candidates: Candidates, weights: str | None) -> Rows:
+        dataset = Dataset(name, {}, self.part.row_count, pd.DataFrame(), self.part.blocks)
+        return Rows(RowSource(dataset, self.used, candidates, weights), self.selection)

@@ -127,15 +127,12 @@ def _reference_levels(plan: Plan, variables: list[Variable]) -> dict[str, str]:
 
 def _levels(dataset: Dataset, training: Mask, name: str, reference: str | None) -> tuple[str, ...]:
     """The levels that training rows have, the reference first."""
-    distinct, start = [], 0
-    for frame in dataset.blocks([name]):
-        distinct.append(frame[name][training[start : start + len(frame)]].drop_duplicates())
-        start += len(frame)
-        if len(distinct[-1]) > MAX_LEVELS:
-            break
-    codes, names = categories(pd.concat(distinct))
-    levels = [names[code] for code in np.unique(codes) if code >= 0]
-    if (codes < 0).any() and MISSING_LEVEL not in levels:
+    column = dataset.columns[name]
+    if column.kind == "factor" and not dataset.in_memory and training.all():  # spares a pass over the file
+        levels, has_gaps = list(column.levels), column.missing > 0
+    else:
+        levels, has_gaps = _levels_found(dataset, training, name)
+    if has_gaps and MISSING_LEVEL not in levels:
         levels.append(MISSING_LEVEL)
     if len(levels) > MAX_LEVELS:
         raise RegselError(
@@ -146,3 +143,15 @@ def _levels(dataset: Dataset, training: Mask, name: str, reference: str | None) 
         require_known(reference, levels, "level")
         levels.insert(0, levels.pop(levels.index(reference)))
     return tuple(levels)
+
+
+def _levels_found(dataset: Dataset, training: Mask, name: str) -> tuple[list[str], bool]:
+    """The levels in the training rows, and whether some of those rows have none."""
+    distinct, start = [], 0
+    for frame in dataset.blocks([name]):
+        distinct.append(frame[name][training[start : start + len(frame)]].drop_duplicates())
+        start += len(frame)
+        if len(distinct[-1]) > MAX_LEVELS:
+            break
+    codes, names = categories(pd.concat(distinct))
+    return [names[code] for code in np.unique(codes) if code >= 0], bool((codes < 0).any())
