@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from regsel.analysis.design.design import Design
 from regsel.analysis.design.encoding import level_codes, numbers, variable_values
@@ -12,6 +13,7 @@ from regsel.analysis.design.folds import make_folds
 from regsel.analysis.design.terms import Parts
 from regsel.analysis.job import Job
 from regsel.analysis.validation.products import Products, term_index
+from regsel.analysis.validation.sweep import lay_out
 from regsel.data.arrays import Floats, Ints, Mask
 
 Repeat = tuple[Ints, Mask]  # each row's fold, and the held-out rows that are not scored
@@ -81,30 +83,30 @@ class Pools:
         whole = np.concatenate([*blocks, response * root])
         if not -_LARGEST_VALUE < whole.min() <= whole.max() < _LARGEST_VALUE:
             return None  # the design names the column and the line
-        state = np.empty((len(self._orders), *whole.shape))
-        for fold, (order, scored) in zip(state, self._orders, strict=True):
-            self.job.check()
-            whole.take(order, axis=1, out=fold, mode="clip")
-            fold[:, scored.stop :] = 0.0
-        return Pool(columns, whole, state, np.array([scored.start for _, scored in self._orders]), None)
+        state = np.empty((self._folds * len(self.repeats), *whole.shape))
+        train: list[int] = []
+        for order, edges in self._sorted_rows:
+            by_fold, n = whole.take(order, axis=1), self.design.n
+            for first, unscored, stop in zip(edges[:-1:2], edges[1::2], edges[2::2], strict=True):
+                self.job.check()
+                if first < unscored:
+                    lay_out(by_fold, np.array([(0, first), (stop, n), (first, unscored)]), state[len(train)])
+                    train.append(n - (stop - first))
+        return Pool(columns, whole, state[: len(train)], np.array(train), None)
 
     @cached_property
-    def _orders(self) -> list[tuple[Ints, slice]]:
-        """For each fold, its training, scored and unscored rows in turn, and where the scored ones lie."""
-        found = []
-        for assignment, unseen in self.repeats:
-            for k in range(self._folds):
-                part = (assignment == k) * (1 + unseen.view(np.int8))
-                train, scored, _ = np.bincount(part, minlength=3).tolist()
-                if scored:
-                    found.append((part.argsort(kind="stable"), slice(train, train + scored)))
-        return found
+    def _sorted_rows(self) -> list[tuple[Ints, list[int]]]:
+        """For each repeat, the rows by fold, and where each fold's scored and unscored rows start and end."""
+        keys = [2 * assignment + unseen for assignment, unseen in self.repeats]
+        parts = np.arange(2 * self._folds + 1)
+        return [(key.argsort(kind="stable"), np.sort(key).searchsorted(parts).tolist()) for key in keys]
 
     @cached_property
-    def _values(self) -> tuple[Floats, Floats, list[Floats]]:
+    def _values(self) -> tuple[Floats, Floats, list[list[Floats]]]:
         """Root weights, the response, and for each variable its (powers, levels, rows)."""
         source = self.design.rows.source
-        frame = self.design.rows.frame(source.names)
+        frames = list(self.design.rows.frames(source.names))
+        frame = frames[0] if len(frames) == 1 else pd.concat(frames)
         powers = []
         for variable, highest in zip(self.products.variables, self.products.highest, strict=True):
             if variable.kind == "factor":
@@ -114,4 +116,4 @@ class Pools:
                     powers.append(np.tile(variable_values(variable, frame), (highest, 1, 1)).cumprod(axis=0))
         root = np.sqrt(numbers(frame, source.weights)) if source.weights else np.ones(len(frame))
         response = source.candidates.response
-        return root[None], variable_values(response, frame) - response.shift, powers
+        return root[None], variable_values(response, frame) - response.shift, list(map(list, powers))

@@ -34,6 +34,19 @@ def _copy(source: Floats, target: Floats) -> None:
 
 
 @lean_kernel
+def lay_out(whole: Floats, runs: Ints, fold: Floats) -> None:
+    """Fill a fold's state with the rows from runs[i, 0] to runs[i, 1] - 1 for each i, and then zeros."""
+    for j in range(whole.shape[0]):
+        at = 0
+        for i in range(runs.shape[0]):
+            stop = at + runs[i, 1] - runs[i, 0]
+            _copy(whole[j, runs[i, 0] :], fold[j, at:stop])
+            at = stop
+        for r in range(at, fold.shape[1]):
+            fold[j, r] = 0.0
+
+
+@lean_kernel
 def squared_tolerances(
     state: Floats, train: Ints, intercept: bool, relative: float, rounding: float, own: Floats
 ) -> None:
