@@ -20,7 +20,8 @@ from regsel.data.progress import Progress, Update
 
 # Generous enough for values that were written to a file with 15 digits.
 ROUNDING = 8 * np.finfo(np.float64).eps
-_MOST_READERS = 6  # each thread that reads a part holds it several times over
+# Each holds up to 100 MB. The parsers have threads of their own, so more readers would gain little.
+_MOST_READERS = 3
 
 
 class Summary(NamedTuple):
