@@ -93,7 +93,7 @@ def large_files(rows: int) -> None:
         assert abs(errors[0] / errors[1] - 1) < 1e-9
 
 
-def cluster(predictors: int = 70) -> None:
+def cluster(predictors: int = 100) -> None:
     import distributed
     import numpy as np
     import pandas as pd
@@ -119,8 +119,8 @@ def cluster(predictors: int = 70) -> None:
     print_header(
         f"Exact search, {predictors} noise predictors", "1 worker (s)", "2 workers (s)", "Times faster"
     )
-    (one, expected), (two, _) = (timed(Job(executor=Threads(count))) for count in (1, 2))
-    print_row("threads", one, two, one / two)
+    seconds, expected = timed(Job(executor=Threads(2)))
+    print_row("threads", "", seconds, "")
     times = []
     for count in (1, 2):
         with (
