@@ -35,7 +35,7 @@ def score(
         scores["press"] = np.full(len(models), np.nan)
         scores["press"][[model.is_least_squares for model in models]] = press(plain, progress or Progress())
     if design.test is not None:
-        scores |= held_out_scores(models, design.test)
+        scores |= held_out_scores(models, design.test, None if with_press == "never" else progress)
     return scores
 
 
@@ -65,12 +65,15 @@ def press(models: Sequence[Model], progress: Progress) -> Floats:
     return totals
 
 
-def held_out_scores(models: Sequence[Model], rows: Rows) -> Scores:
+def held_out_scores(models: Sequence[Model], rows: Rows, progress: Progress | None = None) -> Scores:
     """Weighted RMSE and MAE, and R² about the mean of those rows."""
     solutions = np.array([model.solution for model in models]).T
     squares, absolutes = np.zeros(len(models)), np.zeros(len(models))
     response = np.zeros((2, 2))
     for block in rows.blocks():
+        if progress is not None:
+            progress.check()
+            progress.report(Update("Predicting the test rows"))
         weights = np.ones(len(block.lines)) if block.weights is None else block.weights
         errors = np.abs(block.matrix[:, -1:] - block.matrix[:, :-1] @ solutions)
         squares += weights @ errors**2

@@ -43,7 +43,7 @@ class Call:
 
     @cached_property
     def design(self) -> Design:
-        design = build_design(self.dataset, self.plan)
+        design = build_design(self.dataset, self.plan, progress=self.job)
         for name, reason in design.account.set_aside.items():
             self.tell(f"'{name}' is set aside: {reason}. To use it: --keep, or name it in a formula.")
         return design

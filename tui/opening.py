@@ -37,9 +37,9 @@ class Opened:
     saved: tuple[SavedWork, ...] = ()
 
 
-def design_for(dataset: Dataset, plan: Plan) -> Design | None:
+def design_for(dataset: Dataset, plan: Plan, job: Job) -> Design | None:
     """None until there is a response."""
-    return build_design(dataset, plan) if plan.terms.response or plan.terms.formula else None
+    return build_design(dataset, plan, progress=job) if plan.terms.response or plan.terms.formula else None
 
 
 def _likely_response(dataset: Dataset, plan: Plan) -> str | None:
@@ -54,7 +54,7 @@ def _likely_response(dataset: Dataset, plan: Plan) -> str | None:
     return next((name for name in usable if name.lower() in _RESPONSE_NAMES), usable[-1] if usable else None)
 
 
-def prepare(dataset: Dataset, plan: Plan) -> Opened:
+def prepare(dataset: Dataset, plan: Plan, job: Job) -> Opened:
     """The table opens even where its plan does not work, so that the plan can be put right on screen."""
     message = ""
     if not (plan.terms.response or plan.terms.formula):
@@ -64,7 +64,7 @@ def prepare(dataset: Dataset, plan: Plan) -> Opened:
                 f"The response is taken to be {plan.terms.response}. To change it, press y on another column."
             )
     try:
-        return Opened(dataset, Work(plan), design_for(dataset, plan), message)
+        return Opened(dataset, Work(plan), design_for(dataset, plan, job), message)
     except RegselError as error:
         bare = replace(plan, terms=TermSettings(), split=SplitSettings())
         return Opened(dataset, Work(bare), remarks=() if message else (error.cause, error.remedy))
@@ -109,7 +109,7 @@ class Opening:
 
         def read(job: Job) -> Opened:
             dataset = load(plan.source, job)
-            return replace(prepare(dataset, plan), saved=find_saved(dataset, plan.source))
+            return replace(prepare(dataset, plan, job), saved=find_saved(dataset, plan.source))
 
         def failed(error: RegselError) -> None:
             self.app.show_error(error, partial(self._ask_how_to_read, plan) if "--" in error.remedy else None)
@@ -144,7 +144,7 @@ class Opening:
         def restore(job: Job) -> Opened:
             remarks: list[str] = []
             table, work = autosave.restore(saved, dataset, source, job, remarks.append)
-            return Opened(table, work, design_for(table, work.plan), remarks=tuple(remarks))
+            return Opened(table, work, design_for(table, work.plan, job), remarks=tuple(remarks))
 
         def restored(opened: Opened) -> None:
             self.bench.adopt(opened.dataset, opened.design, opened.work)
@@ -163,7 +163,7 @@ class Opening:
                 open_plan(file), job, accept_changes=accept_changes, tell=remarks.append
             )
             saved = find_saved(dataset, work.plan.source)
-            return Opened(dataset, work, design_for(dataset, work.plan), "", tuple(remarks), saved)
+            return Opened(dataset, work, design_for(dataset, work.plan, job), "", tuple(remarks), saved)
 
         def failed(error: RegselError) -> None:
             if isinstance(error, DataChanged) and not accept_changes:

@@ -129,7 +129,7 @@ class Workbench:
 
         def build(job: Job) -> tuple[Dataset, Design | None]:
             dataset = current if current is not None and same_source else load(plan.source, job)
-            return dataset, design_for(dataset, plan)
+            return dataset, design_for(dataset, plan, job)
 
         def arrive(built: tuple[Dataset | None, Design | None]) -> None:
             self.dataset, self.design = built

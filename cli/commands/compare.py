@@ -23,7 +23,7 @@ def run(call: Call) -> Result:
     entries, test = [], None
     remarks: list[str] = []
     for number, own in enumerate(plans, 1):
-        design = build_design(call.dataset, own[0], test)
+        design = build_design(call.dataset, own[0], test, call.job)
         if design.test is not None and call.plan.split.test_file:
             test = design.test.source.dataset  # read once
         remarks += rows_notes(design)

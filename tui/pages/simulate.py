@@ -1,6 +1,7 @@
 """Screen 7: simulation studies and synthetic data."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 from rich.text import Text
@@ -107,7 +108,7 @@ class SimulatePage(Page):
         self.bench.tasks.start(
             "plan",
             "Opening",
-            lambda _: prepare(result.dataset, result.plan),
+            partial(prepare, result.dataset, result.plan),
             self.bench.opening.arrive,
             kernels=None,
         )
