@@ -7,10 +7,13 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from regsel.analysis.output.blocks import Block, Cell, Chart, Paragraph, Section, Table
 from regsel.analysis.output.cells import printable
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _NEGATIVE_NUMBER = re.compile(r"-\d*\.?\d+")
@@ -76,6 +79,23 @@ def csv_lines(rows: Iterable[Iterable[Cell]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(csv_cell, row) for row in rows)
     return text.getvalue()
+
+
+def csv_block(block: "pd.DataFrame") -> bytes:
+    """pyarrow writes numbers at full precision, and many times faster than the csv module."""
+    import pandas as pd
+    import pyarrow
+    import pyarrow.csv
+
+    texts = {
+        name: block[name].map(csv_cell, na_action="ignore").astype("str")
+        for name in block.columns
+        if block[name].dtype.kind not in "if"
+    }
+    table = pyarrow.Table.from_pandas(pd.DataFrame(dict(block.items()) | texts), preserve_index=False)
+    output = io.BytesIO()
+    pyarrow.csv.write_csv(table, output, pyarrow.csv.WriteOptions(include_header=False))
+    return output.getvalue()
 
 
 def as_csv(sections: Sequence[Section]) -> str:
