@@ -182,6 +182,23 @@ def simulate(study: str, data: Data | None = None, model: str | None = None, **o
         return STUDIES[study].run(settings, job, design_of_predictors(_dataset(data), plan))
 
 
+def predict_rows(model: Model | Run | str, data: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
+    """One row for each row of `data`, with its index. `model` may be the path of a saved model."""
+    from regsel.analysis.predict import Predictions, new_rows, portable
+    from regsel.analysis.storage.models import open_model
+
+    saved = portable(_model_of(model), Job()) if isinstance(model, Model | Run) else open_model(model)
+    return Predictions(saved, new_rows(saved, data), level).frame().drop(columns="line").set_axis(data.index)
+
+
+def save_model(model: Model | Run, file: str, overwrite: bool = False) -> None:
+    """Write a model that `predict_rows` and `regsel predict` can apply without the training data."""
+    from regsel.analysis.predict import portable
+    from regsel.analysis.storage import models
+
+    models.save_model(file, portable(_model_of(model), Job()), overwrite)
+
+
 def sections(result: Any) -> Sequence[Section]:
     """The tables, charts and paragraphs that the app shows for any result of this module."""
     from regsel.analysis.inference.views import model_sections

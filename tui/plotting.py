@@ -124,7 +124,7 @@ def _plot(drawn: list[_Drawn], width: int, height: int) -> list[Text]:
         figure.theme("colorless")
         figure.axes(False)
         # plotext works in single precision, so it gets positions from 0 to 1 and our own labels.
-        for series, x, y, marker, shade in sorted(drawn, key=lambda d: _LAYERS.index(d[0].style)):
+        for series, x, y, marker, shade in sorted(drawn, key=_layer):
             if series.style == "bars":
                 x, y = _bar_columns(x, y, np.linspace(left, right, cells))
             x, y = (x - left) / (right - left), (y - bottom) / (top - bottom)
@@ -143,6 +143,14 @@ def _plot(drawn: list[_Drawn], width: int, height: int) -> list[Text]:
             figure.ruler(axis).ticks([(tick - low) / (high - low) for tick in ticks], labels)
         picture = figure.build().string()
     return [Text.from_ansi(line) for line in (picture.splitlines() + [""] * height)[:height]]
+
+
+def _layer(drawn: _Drawn) -> int:
+    """Later layers cover earlier ones. A curve shows through a cloud of dots."""
+    series = drawn[0]
+    return _LAYERS.index(
+        "bars" if series.style == "points" and len(series.x) > _FINE_SCATTER else series.style
+    )
 
 
 def _bar_edges(centres: Floats) -> Floats:

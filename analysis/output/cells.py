@@ -31,7 +31,7 @@ def format_cell(value: Cell, spec: str = ".5g") -> str:
         spec = ".4g"
     text = format(value, spec)
     if "e+" in text and abs(value) < 1e10:
-        return f"{value:.0f}"
+        return format(value, "+.0f" if spec.startswith("+") else ".0f")
     return text.removeprefix("-") if not text.strip("-0.") else text
 
 
