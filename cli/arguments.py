@@ -51,6 +51,46 @@ def _search(parser: ArgumentParser, words: list[str]) -> None:
     add_method(parser)
 
 
+def _add_saving(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("saving")
+    group.add_argument("--report", metavar="FILE", help="write the full report, in Markdown")
+    group.add_argument("--save-plan", metavar="FILE", help="write a plan for regsel run")
+    group.add_argument("--save-model", metavar="FILE", help="write the chosen model for regsel predict")
+    group.add_argument(
+        "--save-code", metavar="FILE", help="write it as .py (statsmodels), .R or .txt (formula)"
+    )
+
+
+def _saved_search(parser: ArgumentParser, words: list[str]) -> None:
+    _search(parser, words)
+    _add_saving(parser)
+
+
+def _run(parser: ArgumentParser, words: list[str]) -> None:
+    parser.add_argument("plan_file", metavar="PLAN", help="a plan saved by regsel-tui or with --save-plan")
+    parser.add_argument("--data", metavar="FILE", help="the table, if it is not where the plan says")
+    parser.add_argument("--accept-changes", action="store_true", help="go on although the data have changed")
+    _add_saving(parser)
+
+
+def _predict(parser: ArgumentParser, words: list[str]) -> None:
+    parser.epilog = "The output is a table on a terminal, and CSV anywhere else."
+    parser.add_argument("model", metavar="MODEL", help="a model saved by regsel-tui or with --save-model")
+    add_table(parser)
+    group = parser.add_argument_group("predictions")
+    group.add_argument("--level", type=float, default=0.95, metavar="X", help="of intervals (default: 0.95)")
+    group.add_argument(
+        "--carry", action="append", default=[], metavar="COLUMN", help="copy to the output; repeatable"
+    )
+
+
+def _rows(parser: ArgumentParser, words: list[str]) -> None:
+    add_design(parser)
+    bookkeeping = ("groups", "fold_column")  # a gap in these costs the row
+    others = [field.name for field in fields(CvSettings) if field.name not in bookkeeping]
+    add_settings(parser, "cross-validation", CvSettings(), others)
+
+
 def _race(parser: ArgumentParser, words: list[str]) -> None:
     add_design(parser)
     used = ("criterion", "max_size", "time_limit")
@@ -95,6 +135,7 @@ def _fit(parser: ArgumentParser, words: list[str]) -> None:
     group.add_argument("--method", help="one of " + ", ".join(get_args(MethodName)) + " (default: full)")
     group.add_argument("--level", type=float, default=0.95, metavar="X", help="of intervals (default: 0.95)")
     group.add_argument("--curve", metavar="COLUMN", help="draw the fit along this predictor")
+    _add_saving(parser)
 
 
 def _compare(parser: ArgumentParser, words: list[str]) -> None:
@@ -111,7 +152,10 @@ def _compare(parser: ArgumentParser, words: list[str]) -> None:
 _COMMANDS: dict[str, Callable[[ArgumentParser, list[str]], None]] = {
     "describe": _design_only,
     "collinearity": _design_only,
-    "search": _search,
+    "search": _saved_search,
+    "run": _run,
+    "predict": _predict,
+    "rows": _rows,
     "fit": _fit,
     "compare": _compare,
     "race": _race,

@@ -23,6 +23,7 @@ class Result:
 
     sections: Callable[[], Sequence[Section]]
     record: Callable[[], object] | None = None  # for JSON; by default, the sections
+    title: str = ""
 
 
 @dataclass

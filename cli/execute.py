@@ -124,7 +124,7 @@ def _render(result: "Result", arguments: Namespace) -> str:
 
         return plain_chart(chart, ascii_only=arguments.ascii)
 
-    return render(sections, arguments.format or "table", draw)
+    return render(sections, arguments.format or "table", draw, result.title)
 
 
 def _write(text: str, arguments: Namespace) -> None:

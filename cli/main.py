@@ -13,6 +13,7 @@ COMMANDS = {
     "race": "cross-validate every method on the same folds",
     "simulate": "run a simulation study, or make synthetic data",
     "predict": "apply a saved model to new rows",
+    "rows": "write the rows that a model would use, as clean CSV",
     "run": "reproduce a saved plan and its report",
 }
 

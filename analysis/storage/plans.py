@@ -100,9 +100,13 @@ class SavedPlan:
 
 def save_plan(path: FilePath, work: Work, dataset: Dataset, overwrite: bool = False) -> Path:
     """`dataset` is the table as the current plan reads it."""
+    return write_file(path, plan_text(work, dataset, absolute(path).resolve().parent), overwrite)
+
+
+def plan_text(work: Work, dataset: Dataset, folder: Path) -> str:
+    """The content of a plan file that is to lie in this folder."""
     if work.plan.source.file is None and work.plan.source.example is None:
         raise RegselError("This table has no file for a plan to name.", "Save it as CSV, and open that.")
-    folder = absolute(path).resolve().parent
     base = to_tables(_current_stamp(work, dataset), folder)
 
     def entry(plan: Plan, design: Design, record: _Record) -> Tables:
@@ -122,7 +126,7 @@ def save_plan(path: FilePath, work: Work, dataset: Dataset, overwrite: bool = Fa
     document["pinned"] = [model_entry(pin.model, pin.name, pin.plan) for pin in work.pinned]
     document["chosen"] = model_entry(work.chosen) if work.chosen else {}
     text = tomli_w.dumps({key: value for key, value in document.items() if value not in ({}, [])})
-    return write_file(path, _COMMENT + text, overwrite)
+    return _COMMENT + text
 
 
 def _current_stamp(work: Work, dataset: Dataset) -> StampedPlan:

@@ -2,15 +2,18 @@
 
 from dataclasses import replace
 
+from regsel.analysis.applicable import require_applicable
 from regsel.analysis.run import run_search
 from regsel.analysis.stopwatch import stopwatch
 from regsel.analysis.views.records import run_record
 from regsel.analysis.views.runs import run_sections
-from regsel.analysis.applicable import require_applicable
+from regsel.analysis.work import Work
 from regsel.cli.call import Call, Result
+from regsel.cli.saving import check_targets, save_work
 
 
 def run(call: Call) -> Result:
+    check_targets(call)
     require_applicable(call.plan.search, [call.plan.search.method])
     _ = call.dataset  # loading is not timed
     with stopwatch() as elapsed:
@@ -18,6 +21,7 @@ def run(call: Call) -> Result:
     building = elapsed()
     found = run_search(design, call.plan, call.job)
     found = replace(found, seconds=building + found.seconds)
+    save_work(call, Work(call.plan, (found,)), call.dataset)
     return Result(
         lambda: run_sections(found, brief=call.arguments.format in (None, "table")), lambda: run_record(found)
     )
