@@ -56,6 +56,10 @@ class _Index(msgspec.Struct, frozen=True):
     pinned: tuple[_Pin, ...]
     chosen: _ModelPlace | None
 
+    @property
+    def has_results(self) -> bool:
+        return bool(self.runs or self.running or self.pinned or self.chosen)
+
 
 @dataclass(frozen=True)
 class SavedWork:
@@ -193,7 +197,8 @@ class Autosave:
         self._index = index
         for result in self._files.keys() - used:
             (folder / str(self._files.pop(result))).unlink(missing_ok=True)
-        if self._resumed is not None and work.has_results >= bool(self._resumed.index.runs):
+        # A save that was asked for before the resume holds none of the old results.
+        if self._resumed is not None and (work.has_results or not self._resumed.index.has_results):
             self._resumed.discard()
             self._resumed = None
 

@@ -45,7 +45,7 @@ class Designs:
     def design(self, stamped: StampedPlan, candidates: Candidates | None = None) -> Design:
         plan, dataset = self.plan(stamped), self.dataset(stamped)
         if plan.design_key not in self._designs:
-            self._designs[plan.design_key] = build_design(dataset, plan)
+            self._designs[plan.design_key] = build_design(dataset, plan, progress=self.job)
         design = self._designs[plan.design_key]
         if plan.split.test_file and design.test is not None:
             self._compare(design.test.source.dataset, stamped.test_fingerprint, None)

@@ -1,6 +1,7 @@
 """Plan files: readable TOML that holds what it takes to reproduce a piece of work.
 
-Each search and model has the file's own tables, except for those that it gives itself.
+Each search and model has the file's own tables, except for those that it gives itself. A model that is
+from a search starts with that search's tables.
 """
 
 import tomllib
@@ -109,9 +110,9 @@ def plan_text(work: Work, dataset: Dataset, folder: Path) -> str:
         raise RegselError("This table has no file for a plan to name.", "Save it as CSV, and open that.")
     base = to_tables(_current_stamp(work, dataset), folder)
 
-    def entry(plan: Plan, design: Design, record: _Record) -> Tables:
+    def entry(plan: Plan, design: Design, record: _Record, inherited: Tables = base) -> Tables:
         tables = to_tables(StampedPlan.of(plan, design), folder)
-        own = {name: table for name, table in tables.items() if table != base[name]}
+        own = {name: table for name, table in tables.items() if table != inherited[name]}
         return dict(msgspec.to_builtins(record)) | own
 
     def model_entry(model: Model, name: str = "", plan: Plan | None = None) -> Tables:
@@ -119,7 +120,8 @@ def plan_text(work: Work, dataset: Dataset, folder: Path) -> str:
         design = model.design
         if plan is None or plan.design_key != design.plan.design_key:
             plan = work.plan if work.plan.design_key == design.plan.design_key else design.plan
-        return entry(plan, design, record)
+        search = {} if record.from_search is None else document["searches"][record.from_search - 1]
+        return entry(plan, design, record, base | search)
 
     document = PLAN.header() | base
     document["searches"] = [entry(run.plan, run.path.design, _search_record(run)) for run in work.runs]
@@ -189,7 +191,12 @@ def open_plan(path: FilePath) -> SavedPlan:
 
     def split(table: Mapping[str, Any], kind: type[R]) -> tuple[StampedPlan, R]:
         rest = {key: value for key, value in table.items() if key not in TABLE_NAMES}
-        return from_tables({**document, **table}, folder), msgspec.convert(rest, kind)
+        record, search = msgspec.convert(rest, kind), {}
+        if isinstance(record, ModelRecord) and (number := record.from_search) is not None:
+            if not 1 <= number <= len(results.searches):
+                raise ValueError(f"a model is from search {number}, which is not there")
+            search = results.searches[number - 1]
+        return from_tables({**document, **search, **table}, folder), record
 
     with PLAN.checking(path):
         current, results = split(document, _Results)
@@ -213,8 +220,6 @@ def _check(saved: SavedPlan) -> None:
             if stopped.candidates is not None:
                 checked(stopped.candidates)
     for _, model in (*saved.pinned, *filter(None, [saved.chosen])):
-        if model.from_search is not None and not 1 <= model.from_search <= len(saved.searches):
-            raise ValueError(f"a model is from search {model.from_search}, which is not there")
         if model.recipe_settings is not None and model.position is None:
             raise ValueError("a model has a recipe but no position")
         if model.candidates is not None:
