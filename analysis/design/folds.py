@@ -14,7 +14,7 @@ from regsel.analysis.design.rows import Rows
 from regsel.analysis.linalg.factor import each_left_out
 from regsel.analysis.model import Model
 from regsel.data.arrays import Floats, Ints, Mask
-from regsel.data.progress import Progress
+from regsel.data.progress import Progress, Update
 
 NEVER_HELD = -1
 _AT_ONCE = 512  # more folds than this are made in batches, so that leave-one-out takes flat memory
@@ -48,18 +48,18 @@ def make_folds(
 ) -> Iterator[Fold]:
     """The folds 0, 1, ... of `assignment`, which has one entry for each row. Reads the rows at once.
 
-    `unseen` is `unseen_rows(design, assignment)`, where the caller has it already.
+    `unseen` is the result of `unseen_rows`, where the caller has it already.
     """
     progress = progress or Progress()
-    unseen = unseen_rows(design, assignment) if unseen is None else unseen
+    unseen = unseen_rows(design, assignment, progress) if unseen is None else unseen
     count = int(assignment.max()) + 1
     batch = 1 if count <= _AT_ONCE else _AT_ONCE
-    batches = assignment // batch  # NEVER_HELD stays what it is
+    batches = assignment if batch == 1 else assignment // batch  # NEVER_HELD stays what it is
     parts, never_held = _summarise_folds(design.rows, batches, unseen, progress)
     if design.known_summary is None:
         design.known_summary = Summary.merged(never_held, *(summary for part in parts for summary in part))
     whole = design.known_summary
-    scored_fold = np.where(unseen, NEVER_HELD, assignment)
+    scored_fold = np.where(unseen, NEVER_HELD, assignment) if unseen.any() else assignment
 
     def folds(first: int, parts: list[tuple[Summary, Summary]], outside: Floats) -> Iterator[Fold]:
         for k, (held, factor) in enumerate(_with_the_rest(parts, outside), first):
@@ -84,7 +84,9 @@ def _summarise_folds(
 ) -> tuple[list[tuple[Summary, Summary]], Summary]:
     """The scored and the unscored rows of each fold, and the rows that are never held out."""
     count = int(assignment.max()) + 1
-    group = np.where(assignment == NEVER_HELD, 2 * count, assignment + count * unseen)
+    group = assignment.astype(np.min_scalar_type(-2 * count - 1))  # a large file has many rows
+    group[unseen] += count
+    group[assignment == NEVER_HELD] = 2 * count
     summaries = summarise_groups(rows, group, 2 * count + 1, progress)
     return list(zip(summaries[:count], summaries[count:-1], strict=True)), summaries[-1]
 
@@ -103,7 +105,7 @@ def in_pieces(design: Design, fold: Fold, pieces: Ints, progress: Progress) -> l
     return [Fold(fold.train, design.rows.where(pieces, k), held, 0) for k, held in enumerate(summaries)]
 
 
-def unseen_rows(design: Design, assignment: Ints) -> Mask:
+def unseen_rows(design: Design, assignment: Ints, progress: Progress) -> Mask:
     """The held-out rows with a level that occurs in no other fold."""
     unseen = np.zeros(len(assignment), np.bool_)
     factors = design.candidates.factors
@@ -113,6 +115,9 @@ def unseen_rows(design: Design, assignment: Ints) -> Mask:
     def blocks() -> Iterator[tuple[slice, int, Ints]]:
         start = 0
         for block in design.rows.level_blocks():
+            progress.check()
+            if start:
+                progress.report(Update("Looking for rare levels", start / len(assignment)))
             yield from ((slice(start, start + len(codes)), f, codes) for f, codes in enumerate(block))
             start += block.shape[1]
 

@@ -54,7 +54,7 @@ class DegreeSearch:
         self.design, self.plan, self.job = design, plan, job
         self.products = Products(design, plan.search.max_power)
         self.scheme = Scheme(design, plan.cv)
-        repeats = [scored_assignment(self.scheme, plan.seed, r) for r in range(self.scheme.repeats)]
+        repeats = [scored_assignment(self.scheme, plan.seed, r, job) for r in range(self.scheme.repeats)]
         self.fewest_rows = design.n - max(int(np.bincount(folds + 1)[1:].max()) for folds, _ in repeats)
         self.steps: list[Step] = []
         self.tried = 0  # candidates cross-validated

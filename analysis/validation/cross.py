@@ -50,7 +50,7 @@ class Folds:
         return self.collect(_search_in_split, (plan, path), "Cross-validating")
 
     def _splits(self, repeat: int) -> Iterator[Split]:
-        assignment, unseen = scored_assignment(self.scheme, self.plan.seed, repeat)
+        assignment, unseen = scored_assignment(self.scheme, self.plan.seed, repeat, self.job)
         self._unseen |= unseen
         folds = make_folds(self.design, assignment, self.job, unseen)
         if self.count > 1:
@@ -116,11 +116,11 @@ class Folds:
         return errors_of(len(squares))
 
 
-def scored_assignment(scheme: Scheme, seed: int, repeat: int) -> tuple[Ints, Mask]:
+def scored_assignment(scheme: Scheme, seed: int, repeat: int, job: Job) -> tuple[Ints, Mask]:
     """Each row's fold, and the held-out rows that cannot be scored. Refuses folds that score no row."""
     design = scheme.design
     assignment = scheme.assign(seed, repeat)
-    unseen = unseen_rows(design, assignment)
+    unseen = unseen_rows(design, assignment, job)
     if (unseen | (assignment == NEVER_HELD)).all():
         factor = max(design.candidates.factors, key=lambda variable: len(variable.levels))
         raise RegselError(

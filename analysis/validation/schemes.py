@@ -81,7 +81,9 @@ class Scheme:
             folds = np.arange(units) * self.folds // units
         else:
             folds = np.empty(units, np.int64)
-            folds[shuffled_within(self._strata, units, rng)] = np.arange(units) % self.folds
+            order = shuffled_within(self._strata, units, rng)
+            for fold in range(self.folds):  # one array less than a remainder of each row would take
+                folds[order[fold :: self.folds]] = fold
         return folds if self._unit is None else folds[self._unit]
 
     def _column(self, name: str) -> "pd.Series[float]":
