@@ -55,7 +55,7 @@ def _character(character: str) -> str | None:
         name = greek[2].lower().replace("lamda", "lambda")
         if "Α" <= character <= "ω":
             return f"$\\{name if greek[1] == 'SMALL' else name.title()}$"
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if not (letter.isascii() and letter.isalpha() and all(mark in _ACCENTS for mark in marks)):
         return None
     for mark in marks:

@@ -183,12 +183,12 @@ class Autosave:
             _location(work.plan.source),
             to_tables(StampedPlan(work.plan, dataset.row_count, dataset.fingerprint), None),
             runs,
-            running and stored(running, partial(run_document, running, with_details=False)),
+            stored(running, partial(run_document, running, with_details=False)) if running else None,
             tuple(
-                _Pin(pin.name, place(pin.model), pin.plan and to_tables(StampedPlan(pin.plan), None))
+                _Pin(pin.name, place(pin.model), to_tables(StampedPlan(pin.plan), None) if pin.plan else None)
                 for pin in work.pinned
             ),
-            work.chosen and place(work.chosen),
+            place(work.chosen) if work.chosen else None,
         )
         if index == self._index:
             return
@@ -267,4 +267,6 @@ def _with_results(work: Work, index: _Index, folder: Path, designs: Designs, pro
         for pin in index.pinned
         if (model := model_at(pin.model))
     ]
-    return Work(work.plan, tuple(filter(None, runs)), tuple(pinned), index.chosen and model_at(index.chosen))
+    return Work(
+        work.plan, tuple(filter(None, runs)), tuple(pinned), model_at(index.chosen) if index.chosen else None
+    )

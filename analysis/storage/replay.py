@@ -49,7 +49,7 @@ def reproduce(
         runs.append(_run(designs, stamped, search))
         if search.chose not in (None, formula := runs[-1].chosen.formula):
             tell(f"Search {number} now chooses {formula}; the plan records {search.chose}.")
-    pinned = []
+    pinned: list[Entry] = []
     for stamped, record in saved.pinned:
         model = _model(designs, stamped, record, runs)
         method = designs.plan(stamped) if record.by_method else None
