@@ -1,6 +1,6 @@
 """Large files and a cluster.
 
-    python scale.py [ROWS]    best subset with ten-fold CV on ROWS x 50, and on a tenth, beside pandas.read_csv
+    python scale.py [ROWS]    best subset, ten-fold CV, on ROWS x 50 and a tenth, beside pandas.read_csv
     python scale.py cluster   a long exact search on one and on two Dask worker processes
 
 Files are written once to the temporary folder, and stay there: ten million rows take 9 GB.
