@@ -39,6 +39,7 @@ _TEXT = {
     "€": r"\texteuro{}", "£": r"\pounds{}", "¥": r"\textyen{}", "§": r"\S{}", "‰": r"\textperthousand{}",
     "ß": r"\ss{}", "æ": r"\ae{}", "Æ": r"\AE{}", "œ": r"\oe{}", "Œ": r"\OE{}",
     "ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}", "ı": r"\i{}",
+    **{c: rf"\rule{{3.3pt}}{{{height}pt}}" for height, c in enumerate("▁▂▃▄▅▆▇█", 1)},
     **{c: f"${command}$" for c, command in _MATH.items()},
 }  # fmt: skip
 _ACCENTS = {

@@ -1,5 +1,6 @@
 """The full report: the finding first, then the evidence for it, then how to reproduce it."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -54,7 +55,9 @@ def report_sections(
     ]
     if comparison is not None:
         parts = comparison.sections()
-        sections.append(Section("Comparison", _blocks(parts, skip=("Recommendation",))))
+        repeated = Paragraph(comparison.recommendation.headline) if comparison.recommendation else None
+        evidence = [block for block in _blocks(parts, skip=("Recommendation",)) if block != repeated]
+        sections.append(Section("Comparison", evidence))
         sections += [part for part in parts if part.title == "Recommendation"]
     elif refusal:
         sections.append(Section("Comparison", [Paragraph(f"The models are not compared. {refusal}")]))
@@ -83,24 +86,22 @@ def _final_model(work: Work, comparison: Comparison | None) -> Model | None:
 def _comparison(work: Work, job: Job) -> tuple[Comparison | None, str]:
     """Of the pinned models or, with fewer than two, of what the searches chose as well."""
     entries = list(work.pinned)
+    others: list[tuple[str, Model]] = []
     if len(entries) < 2:
-        current = [
-            (n, run) for n, run in enumerate(work.runs, 1) if run.plan.design_key == work.plan.design_key
+        titles = Counter(run.title for run in work.runs)
+        others += [
+            (run.title if titles[run.title] == 1 else f"{run.title} {number}", run.chosen)
+            for number, run in enumerate(work.runs, 1)
+            if run.plan.design_key == work.plan.design_key
         ]
-        for number, run in current:
-            if not any(same_fit(run.chosen, entry.model) for entry in entries):
-                # Repeating a search that had to be stopped, in every fold, would take longer still.
-                entries.append(
-                    Entry(f"{number} {run.title}", run.chosen, None if run.path.stopped else run.plan)
-                )
-    if (
-        work.chosen is not None
-        and entries
-        and not any(same_fit(work.chosen, entry.model) for entry in entries)
-    ):
-        origin = work.origin(work.chosen)
-        found_by = None if origin is None or work.runs[origin[0]].path.stopped else work.runs[origin[0]].plan
-        entries.append(Entry("Chosen", work.chosen, found_by))
+    others += [("Chosen", work.chosen)] if work.chosen else []
+    for name, model in others:
+        if not any(same_fit(model, entry.model) for entry in entries):
+            origin = work.origin(model)
+            entries.append(Entry(name, model, work.runs[origin[0]].plan if origin else None))
+    # A search that had to be stopped would never end if each fold repeated it.
+    endless = [run.plan for run in work.runs if run.path.stopped and run.plan.search.time_limit is None]
+    entries = [replace(entry, plan=None) if entry.plan in endless else entry for entry in entries]
     if len(entries) < 2:
         return None, ""
     try:

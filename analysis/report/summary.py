@@ -66,7 +66,8 @@ def _how_chosen(work: Work, model: Model) -> str:
     if run.plan.search.method == "full":
         return f"{what} No terms were selected."
     how = f"chosen by {run.chosen_by}" if model is run.chosen else "picked by hand"
-    return f"{what} It was {how} from the {_lower_first(run.title)} search ({run.path.summary})."
+    doubt = " The search did not finish, so better models may exist." * run.path.stopped
+    return f"{what} It was {how} from the {_lower_first(run.title)} search ({run.path.summary}).{doubt}"
 
 
 def _lower_first(title: str) -> str:

@@ -4,6 +4,7 @@ Each search and model has the file's own tables, except for those that it gives 
 from a search starts with that search's tables.
 """
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -37,6 +38,7 @@ from regsel.data.dataset import Dataset
 from regsel.data.errors import RegselError
 
 PLAN = DocumentKind("plan", 1, "Correct it, or save the plan again from regsel-tui or with --save-plan.")
+_INNERMOST_LIST = re.compile(r"\[\n((?: +[^ {\]\n].*,\n)+) *\]")
 _COMMENT = "# A regsel plan. To reproduce its results and report: regsel run THIS_FILE\n"
 
 
@@ -128,7 +130,19 @@ def plan_text(work: Work, dataset: Dataset, folder: Path) -> str:
     document["pinned"] = [model_entry(pin.model, pin.name, pin.plan) for pin in work.pinned]
     document["chosen"] = model_entry(work.chosen) if work.chosen else {}
     text = tomli_w.dumps({key: value for key, value in document.items() if value not in ({}, [])})
-    return _COMMENT + text
+    return _COMMENT + _with_short_lists(text)
+
+
+def _with_short_lists(text: str) -> str:
+    """tomli_w gives each item a line, which makes lists of terms pages long."""
+
+    def join(match: re.Match[str]) -> str:
+        return "[" + ", ".join(line.strip(" ")[:-1] for line in match[1].split("\n")[:-1]) + "]"
+
+    count = 1
+    while count:
+        text, count = _INNERMOST_LIST.subn(join, text)
+    return text
 
 
 def _current_stamp(work: Work, dataset: Dataset) -> StampedPlan:

@@ -1,5 +1,6 @@
 import json
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ from work_helpers import searched, table, varied_work, written
 
 from regsel.analysis.comparison.entry import Entry
 from regsel.analysis.job import Job
-from regsel.analysis.methods.registry import METHODS
+from regsel.analysis.methods.registry import METHODS, Method
 from regsel.analysis.report.report import report_markdown, report_sections
 from regsel.analysis.work import Work
 from regsel.cli.main import main
@@ -65,3 +66,11 @@ def test_a_report_before_any_search_and_one_of_models_that_cannot_be_compared(so
     other = searched(source, response="a")[1]
     pinned = (Entry("y", run.chosen), Entry("a", other.chosen))
     assert "The models are not compared" in report_markdown(Work(run.plan, (run,), pinned), dataset, Job())
+
+
+def test_a_stopped_search_is_not_repeated_in_the_folds(source, monkeypatch):
+    dataset, run = searched(source)
+    stopped = replace(run, path=replace(run.path, stopped=True))
+    pinned = tuple(Entry(f"size {model.size}", model, run.plan) for model in run.models[1:3])
+    monkeypatch.delattr(Method, "load")
+    assert "## Recommendation" in report_markdown(Work(run.plan, (stopped,), pinned), dataset, Job())

@@ -137,3 +137,12 @@ def test_the_plan_of_format_1_still_opens():
     assert [run.plan.search.method for run in work.runs] == ["lasso", "best"]
     found = {pin.name: pin.model.rss for pin in work.pinned} | {"chosen": work.chosen.rss}
     assert found == pytest.approx(json.loads((FIXTURES / "plan_1_rss.json").read_text()), rel=1e-8)
+
+
+def test_any_name_survives_in_a_plan(source):
+    names = {"a": 'say "[', "b": "x],", "c": "größe\\", "w": "{ a = 1 }, # no"}
+    source = written("odd.csv", table().rename(columns=names))
+    dataset, run = searched(source, method="full", force=list(names.values()))
+    work = Work(run.plan, (run,), chosen=run.chosen)
+    save_plan("plan.toml", work, dataset)
+    assert_same_work(reproduce(open_plan("plan.toml"), Job())[1], work)
