@@ -33,7 +33,11 @@ def assemble(
     sampled = _is_streamed(table, request)
     result = scan(table, name, sampled, (), progress)
     if not result.row_count:
-        raise RegselError(f"{name} has column names but no rows.", "Open a table with rows of data.")
+        doubt = f" It was read as {table.how_read}; if that is wrong, give --encoding or --header-line."
+        raise RegselError(
+            f"{name} has column names but no rows.",
+            "Open a table with rows of data." + doubt * (not table.declared and not table.sheets),
+        )
 
     def decide_all() -> dict[str, Typing]:
         return {

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from regsel.data.arrays import Floats, Ints
-from regsel.data.columns.cells import Cells, Spelled, take
+from regsel.data.columns.cells import Cells, take
 
 SAMPLE_ROWS = 50_000
 SAMPLE_CELLS = 2_500_000
@@ -26,11 +26,12 @@ class AllRows:
         end = self._count + len(lines)
         for name, room in self._room.items():
             cells = block[name]
-            if self._rest[name] or end > len(room) or isinstance(cells, Spelled) or cells.dtype.kind != "f":
-                self._rest[name].append(cells)
-            else:
+            fits = end <= len(room) and not self._rest[name]
+            if fits and isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
                 room[self._count : end] = cells
                 self._placed[name] = end
+            else:
+                self._rest[name].append(cells)
         self._count = end
         self.lines.append(lines)
 

@@ -52,7 +52,8 @@ class Scan:
 
 def scan(table: RawTable, name: str, sampled: bool, skip: Collection[int], progress: Progress) -> Scan:
     rows = Sample(table.names) if sampled else AllRows(table.names, table.rows_estimate)
-    result = Scan({column: Tally(check_whole=column == ROW_NAMES) for column in table.names}, rows)
+    tallies = {c: Tally(check_whole=c == ROW_NAMES, bits=0 if sampled else None) for c in table.names}
+    result = Scan(tallies, rows)
     line, started = table.first_line, time.monotonic()
     blocks = read_ahead(table.pieces(), lambda piece: piece.blocks(table.names), table.small_pieces, progress)
     try:

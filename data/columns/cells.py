@@ -23,7 +23,9 @@ NUMBER_GAPS = frozenset({
     "None", "none", "NONE", "Null", "nil", "na", "Na", "N/a", "n.a.", "N.A.", "NAN", "-nan", "-", "--", "---",
     "–", "—", "..", "...", "*", "missing", "Missing", "MISSING",
 })  # fmt: skip
-_PADDING = " \t\r\n\x0b\x0c\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
+_ASCII_PADDING = " \t\r\n\x0b\x0c\0"
+_PADDING = _ASCII_PADDING + "\u00a0\u2009\u200b\u202f\u3000\ufeff"
+_DOUBLE = pa.float64()
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,14 @@ class Spelled:
     order: tuple[str, ...] | None = None  # of the levels, where the source declares a factor
 
 
-Cells = Floats | Dates | Spelled
+@dataclass(frozen=True)
+class Words:
+    """Text cells that seldom repeat, and are known to be neither numbers nor dates."""
+
+    cells: pa.Array  # null where missing
+
+
+Cells = Floats | Dates | Spelled | Words
 
 
 @dataclass(frozen=True)
@@ -83,14 +92,16 @@ def from_numbers(values: Floats, rules: CellRules) -> Cells:
 def from_arrow(array: pa.Array, rules: CellRules) -> Cells:
     """Cells from an array of any type. What is neither number nor date becomes text."""
     kind = array.type
+    if kind == _DOUBLE:
+        return from_numbers(array.to_numpy(zero_copy_only=False), rules)
     if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_null(kind):
-        return from_numbers(array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False), rules)
+        return from_arrow(array.cast(_DOUBLE, safe=False), rules)
     if pa.types.is_decimal(kind):  # through text, since Arrow's direct cast is not correctly rounded
         return from_arrow(array.cast(pa.string()).cast(pa.float64()), rules)
     if pa.types.is_duration(kind):
         return from_numbers(array.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"), rules)
     if (pa.types.is_timestamp(kind) or pa.types.is_date(kind)) and not rules.as_text:
-        dates: Dates = array.to_numpy(zero_copy_only=False).astype("datetime64[us]")
+        dates: Dates = array.to_numpy(zero_copy_only=False).astype("datetime64[us]", copy=False)
         return dates
     if pa.types.is_dictionary(kind):
         labels = _as_text(array.dictionary)
@@ -100,6 +111,12 @@ def from_arrow(array: pa.Array, rules: CellRules) -> Cells:
         return replace(spelled, order=tuple(spelled.spellings.to_pylist()))
     encoded = (array if is_text(kind) else _as_text(array)).dictionary_encode()
     return _spell(encoded.indices, encoded.dictionary.cast(pa.string()), rules)
+
+
+def from_words(array: pa.Array, rules: CellRules) -> Words:
+    cells = _cleaned(array)
+    missing = is_among(cells, rules.marks)
+    return Words(pc.if_else(missing, None, cells) if missing.any() else cells)
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -119,9 +136,7 @@ def _spell(indices: pa.Array, spellings: pa.Array, rules: CellRules) -> Spelled:
     if indices.null_count:
         indices = indices.cast(pa.int32()).fill_null(len(spellings))
         spellings = pa.concat_arrays([spellings, pa.array([""])])
-    spellings = pc.utf8_trim(spellings.fill_null("") if spellings.null_count else spellings, _PADDING)
-    if pc.string_is_ascii(spellings).false_count:
-        spellings = pa.array([clean(cell) for cell in spellings.to_pylist()])
+    spellings = _cleaned(spellings)
     missing = is_among(spellings, rules.marks)
     numbers = np.full(len(spellings), np.nan)
     numbers[~missing] = parse_numbers(spellings.filter(~missing), rules.style)
@@ -131,12 +146,21 @@ def _spell(indices: pa.Array, spellings: pa.Array, rules: CellRules) -> Spelled:
     return Spelled(indices.to_numpy(), spellings, missing, numbers)
 
 
+def _cleaned(cells: pa.Array) -> pa.Array:
+    cells = cells.fill_null("") if cells.null_count else cells
+    if pc.string_is_ascii(cells).false_count:
+        return pa.array([clean(cell) for cell in cells.to_pylist()], cells.type)
+    return pc.ascii_trim(cells, _ASCII_PADDING)
+
+
 def is_among(spellings: pa.Array, marks: frozenset[str]) -> Mask:
     return np.array(pc.is_in(spellings, pa.array(marks, pa.string())).to_numpy(zero_copy_only=False))
 
 
 def take(cells: Cells, rows: Ints) -> Cells:
     """The cells of some rows, holding on to nothing of the others."""
+    if isinstance(cells, Words):
+        return Words(cells.cells.take(rows))
     if not isinstance(cells, Spelled):
         return cells[rows]
     used, codes = np.unique(cells.codes[rows], return_inverse=True)
@@ -144,6 +168,8 @@ def take(cells: Cells, rows: Ints) -> Cells:
 
 
 def numbers_of(cells: Cells) -> Floats:
+    if isinstance(cells, Words):
+        return np.full(len(cells.cells), np.nan)
     if isinstance(cells, Spelled):
         return cells.numbers[cells.codes]
     return np.full(len(cells), np.nan) if cells.dtype.kind == "M" else np.asarray(cells, np.float64)

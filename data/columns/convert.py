@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pandas.api.extensions import ExtensionArray
 
 from regsel.data.arrays import Floats, Ints
-from regsel.data.columns.cells import CellRules, Cells, Spelled, from_numbers, numbers_of
+from regsel.data.columns.cells import CellRules, Cells, Spelled, Words, from_arrow, from_numbers, numbers_of
 from regsel.data.columns.dates import Dates, parse_dates
 from regsel.data.columns.decide import Typing
 from regsel.data.progress import Progress
@@ -35,7 +35,7 @@ def to_frame(
         elif typing.column.kind == "factor":
             values[name] = _factor([_spelled(cells) for cells in pieces], typing)
         else:
-            values[name] = _text([_spelled(cells) for cells in pieces])
+            values[name] = pd.array(pa.chunked_array([_text(cells) for cells in pieces]), dtype="str")
     unbroken = len(lines) and lines[-1] - lines[0] == len(lines) - 1
     index = pd.RangeIndex(int(lines[0]), int(lines[-1]) + 1) if unbroken else pd.Index(lines)
     # A copy puts the numbers in one block, which pandas handles faster, but would double a large table.
@@ -47,8 +47,9 @@ def _joined(pieces: list[NDArray[Scalar]]) -> NDArray[Scalar]:
 
 
 def _dates(cells: Cells, day_first: bool) -> Dates:
-    if not isinstance(cells, Spelled):
+    if isinstance(cells, np.ndarray):
         return np.asarray(cells) if cells.dtype.kind == "M" else np.full(len(cells), "NaT", "datetime64[us]")
+    cells = _spelled(cells)
     dates = np.full(len(cells.spellings), "NaT", "datetime64[us]")
     wanted = ~cells.missing & np.isnan(cells.numbers)
     dates[wanted] = parse_dates(cells.spellings.filter(wanted), day_first)
@@ -56,7 +57,9 @@ def _dates(cells: Cells, day_first: bool) -> Dates:
 
 
 def _spelled(cells: Cells) -> Spelled:
-    if not isinstance(cells, Spelled):
+    if isinstance(cells, Words):
+        cells = from_arrow(cells.cells, CellRules(marks=frozenset({""})))
+    elif not isinstance(cells, Spelled):
         cells = from_numbers(numbers_of(cells), CellRules(as_text=True))
     assert isinstance(cells, Spelled)
     return cells
@@ -69,12 +72,13 @@ def _factor(pieces: Sequence[Spelled], typing: Typing) -> ExtensionArray:
     codes, width = [], np.min_scalar_type(-len(levels) - 1)
     for cells in pieces:
         found = np.array([position.get(label, -1) for label in cells.spellings.to_pylist()], np.int32)
-        codes.append(np.where(cells.missing, -1, found).astype(width)[cells.codes])
+        codes.append(np.where(cells.missing, -1, found).astype(width).take(cells.codes))
     return pd.Categorical.from_codes(np.concatenate(codes), pd.Index(levels, dtype="str"), validate=False)
 
 
-def _text(pieces: Sequence[Spelled]) -> ExtensionArray:
-    chunks = [
-        cells.spellings.take(pa.array(cells.codes, mask=cells.missing[cells.codes])) for cells in pieces
-    ]
-    return pd.array(pa.chunked_array(chunks), dtype="str")
+def _text(cells: Cells) -> pa.Array:
+    if isinstance(cells, Words):
+        return cells.cells
+    cells = _spelled(cells)
+    rows = pa.array(cells.codes, mask=cells.missing[cells.codes])
+    return cells.spellings.cast(pa.large_string()).take(rows)

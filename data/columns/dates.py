@@ -48,12 +48,18 @@ class DateEvidence:
         )
 
 
+def iso_dates(cells: pa.Array) -> Dates | None:
+    """The dates, if all cells are written as 2024-01-31 or 2024-01-31 12:00."""
+    with suppress(pa.ArrowInvalid):
+        return np.array(cells.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False))
+    return None
+
+
 def find_dates(cells: pa.Array) -> tuple[Mask, DateEvidence]:
     """Which cells are dates: they have the shape of one, and their day exists."""
     if not _any_match(cells, "^(?:[0-9]|[A-Za-z]{3}.*[0-9][0-9])"):
         return np.zeros(len(cells), bool), DateEvidence()
-    with suppress(pa.ArrowInvalid):
-        cells.cast(pa.timestamp("us"))
+    if iso_dates(cells) is not None:
         return np.ones(len(cells), bool), DateEvidence()
     found = _shaped(cells)
     if not found.any():
@@ -71,8 +77,8 @@ def find_dates(cells: pa.Array) -> tuple[Mask, DateEvidence]:
 
 def parse_dates(cells: pa.Array, day_first: bool) -> Dates:
     """Each cell as a time in UTC, or NaT."""
-    with suppress(pa.ArrowInvalid):
-        return np.array(cells.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False))
+    if (dates := iso_dates(cells)) is not None:
+        return dates
     dates = np.full(len(cells), np.datetime64("NaT"), "datetime64[us]")
     shaped = _shaped(cells)
     year_first = pc.match_substring_regex(cells, "^[0-9]{4}").to_numpy(zero_copy_only=False)

@@ -44,7 +44,7 @@ def decide(
         counter = tally.numbers == rows and (
             tally.whole if name == ROW_NAMES else tally.counts_up and is_row_counter(name, tally.first, rows)
         )
-        return Typing(Column(name, kind, rows - tally.numbers, (), tally.low >= tally.high, counter))
+        return Typing(Column(name, kind, rows - tally.numbers, (), not tally.varies, counter))
     if kind == "date":
         evidence = tally.date_evidence
         day_first = evidence.day_first and not evidence.month_first

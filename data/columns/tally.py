@@ -5,10 +5,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from regsel.data.arrays import Floats, Ints, Mask
-from regsel.data.columns.cells import NUMBER_GAPS, Cells, Spelled, is_among
+from regsel.data.columns.cells import NUMBER_GAPS, Cells, Spelled, Words, is_among
 from regsel.data.columns.dates import DateEvidence, find_dates
 from regsel.data.columns.numbers import UNITS
 
@@ -32,10 +33,9 @@ class Tally:
     dates: int = 0
     words: int = 0
 
-    low: float = math.inf
-    high: float = -math.inf
+    varies: bool = False
     total: float = 0.0
-    bits: int = 0  # a checksum of the numbers
+    bits: int | None = None  # a checksum of the numbers, kept if it starts at 0
     first: float = math.nan
     counts_up: bool = True  # each number is one more than the last
     whole: bool = True  # only checked where `check_whole` is set
@@ -54,10 +54,17 @@ class Tally:
     def add(self, cells: Cells, lines: Ints) -> None:
         if isinstance(cells, Spelled):
             self._add_spelled(cells, lines)
+        elif isinstance(cells, Words):
+            self._add_words(cells)
         elif cells.dtype.kind == "M":
-            absent = int(np.isnat(cells).sum())
-            self.missing += absent
-            self.dates += len(cells) - absent
+            present = ~np.isnat(cells)
+            count = int(np.count_nonzero(present))
+            self.missing += len(cells) - count
+            self.dates += count
+            if count:
+                row = int(present.argmax())
+                self.first_date = self.first_date or Cell(int(lines[row]), str(cells[row])[:10])
+                self.spellings_lost = True
         else:
             before = self.numbers
             self.missing += self._add_numbers(np.asarray(cells, np.float64), lines)
@@ -66,8 +73,8 @@ class Tally:
     def _add_numbers(self, values: Floats, lines: Ints) -> int:
         """Returns how many are NaN."""
         absent = 0
-        low, high = float(values.min()), float(values.max())
-        if not (math.isfinite(low) and math.isfinite(high)):
+        total = _sum(values)
+        if not math.isfinite(total):
             infinite = np.flatnonzero(np.isinf(values))
             if len(infinite):
                 self.infinite += len(infinite)
@@ -76,22 +83,38 @@ class Tally:
             absent, values = len(values) - len(finite) - len(infinite), finite
             if not len(values):
                 return absent
-            low, high = float(values.min()), float(values.max())
+            total = _sum(values)
         if not self.numbers:
             self.first = float(values[0])
+        # The last value usually settles each question, and a settled one costs nothing.
+        last = float(values[-1])
+        self.varies = self.varies or last != self.first or bool((values != last).any())
         self.counts_up = (
             self.counts_up
-            and low == self.first + self.numbers
-            and high == low + len(values) - 1
+            and last == self.first + self.numbers + len(values) - 1
             and bool((np.diff(values) == 1).all())
         )
         if self.check_whole:
             self.whole = self.whole and bool((values == np.rint(values)).all())
         self.numbers += len(values)
-        self.low, self.high = min(self.low, low), max(self.high, high)
-        self.total += float(values.sum()) if max(-low, high) < 1e290 else math.nan
-        self.bits = (self.bits + int(values.view(np.uint64).sum())) % 2**64
+        self.total += total
+        if self.bits is not None:
+            self.bits = (self.bits + int(values.view(np.uint64).sum())) % 2**64
         return absent
+
+    def _add_words(self, words: Words) -> None:
+        cells = words.cells
+        self.missing += cells.null_count
+        self.words += len(cells) - cells.null_count
+        if self.labels is not None:
+            self._add_labels(*cells.drop_null().value_counts().flatten())
+
+    def _add_labels(self, labels: pa.Array, counts: pa.Array) -> None:
+        if self.labels is not None and len(labels) <= MAX_LABELS:
+            for label, count in zip(labels.to_pylist(), counts.to_pylist(), strict=True):
+                self.labels[label] = self.labels.get(label, 0) + count
+        if self.labels is None or max(len(self.labels), len(labels)) > MAX_LABELS:
+            self.labels = None
 
     def _add_spelled(self, cells: Spelled, lines: Ints) -> None:
         spellings = cells.spellings
@@ -124,12 +147,11 @@ class Tally:
             self.first_word = self.first_word or (first_of(words) if words.any() else None)
             self.first_date = self.first_date or (first_of(dates) if dates.any() else None)
 
-        if self.labels is not None and present.sum() <= MAX_LABELS:
-            for label, count in zip(
-                spellings.filter(present).to_pylist(), counts[present].tolist(), strict=True
-            ):
-                self.labels[label] = self.labels.get(label, 0) + count
-        if self.labels is None or max(len(self.labels), present.sum()) > MAX_LABELS:
-            self.labels = None
+        self._add_labels(spellings.filter(present), pa.array(counts[present]))
         if cells.order is not None:
             self.order = (self.order or {}) | dict.fromkeys(cells.order if self.labels is not None else ())
+
+
+def _sum(values: Floats) -> float:
+    """Quicker than `values.sum()`, and silent about overflow and infinities."""
+    return float(np.einsum("i->", values))

@@ -5,11 +5,12 @@ import csv
 import re
 from collections.abc import Iterator
 
-from regsel.data.columns.cells import MISSING_MARKS, clean, rules_for
+from regsel.data.columns.cells import clean, rules_for
+from regsel.data.columns.likely import likely_content
 from regsel.data.columns.numbers import COMMA, choose_styles
 from regsel.data.errors import RegselError
 from regsel.data.formats.decoding import as_utf8
-from regsel.data.formats.dialect import Dialect, find_dialect
+from regsel.data.formats.dialect import Dialect, detect_dialect, stated_dialect
 from regsel.data.formats.footer import TAIL_ROWS, find_footer
 from regsel.data.formats.layout import HEAD_ROWS, Row, find_layout
 from regsel.data.formats.raw import RawTable, Request
@@ -20,6 +21,7 @@ from regsel.data.progress import Progress
 PIECE_BYTES = 8 << 20
 _HEAD_BYTES = 64 << 10
 _LONGEST_LINE = 64 << 20
+_LONGEST_CELL = 128 << 10  # the limit of the `csv` module
 
 
 def open_delimited(store: Store, request: Request, spool: Spool, progress: Progress) -> RawTable:
@@ -33,7 +35,7 @@ def open_delimited(store: Store, request: Request, spool: Spool, progress: Progr
     above = min(len(lines), max(options.lines_above, bool(excel_hint)))
     lines[:above] = ["\n"] * above
     stated = options.delimiter or (excel_hint[1] if excel_hint else None)
-    dialect = find_dialect(lines[above:], stated)
+    dialect = stated_dialect(stated) if stated else detect_dialect(lines, request.name)
     rows, line_ends = _records(lines, dialect, request.name)
     layout = find_layout(rows, request, dialect.aligned)
     names, head = layout.names, rows[layout.start :]
@@ -46,6 +48,8 @@ def open_delimited(store: Store, request: Request, spool: Spool, progress: Progr
     )
     tail = _records([line.decode(errors="replace") for line in tail_lines], dialect, request.name)[0]
     footer, footer_notes = find_footer(tail, head, len(names), request)
+    while request.expected is None and footer < len(tail) and not any(tail[-1 - footer]):
+        footer += 1
     end = store.size - sum(map(len, tail_lines[len(tail_lines) - footer :]))
 
     ends = [*head, *(row for row in tail[: len(tail) - footer] if len(row) == len(names))]
@@ -56,18 +60,13 @@ def open_delimited(store: Store, request: Request, spool: Spool, progress: Progr
     evidence = {name: () if settled else cells for name, cells in samples.items()}
     styles = choose_styles(evidence, options, dialect.delimiter)
     rules = {name: rules_for(name, options, styles[name]) for name in names}
-    commas = sum(style.decimal == "," for style in styles.values())
-    decimal = "," if 2 * commas > len(names) else "."
-    plain = {
-        name: next((cell for cell in samples[name] if cell and cell in MISSING_MARKS), "")
-        for name, rule in rules.items()
-        if rule.style.decimal == decimal and not rule.as_text and _are_plain(samples[name], decimal)
+    likely = {name: likely_content(samples[name], rule) for name, rule in rules.items()}
+    marks = {
+        name: min(found)
+        for name, cells in samples.items()
+        if likely[name] in ("whole", "number") and (found := rules[name].marks.intersection(cells) - {""})
     }
-    text_format = TextFormat(
-        dialect, rules, plain, decimal, options.pad_rows,
-        keep_empty_rows=request.expected is not None,
-        spaced_quotes=not dialect.aligned and f"{dialect.delimiter} {dialect.quote}" in head_text,
-    )  # fmt: skip
+    text_format = TextFormat(dialect, rules, likely, marks, options.pad_rows, request.expected is not None)
     details = [str(dialect), encoding, *["decimal comma"] * (COMMA in styles.values()), layout.how_read]
     return RawTable(
         names,
@@ -83,12 +82,6 @@ def open_delimited(store: Store, request: Request, spool: Spool, progress: Progr
         small_pieces=True,
         portable=store.path is not None,
     )
-
-
-def _are_plain(cells: list[str], decimal: str) -> bool:
-    """Whether the cells have only the characters of a number, with signs and exponents in their places."""
-    text = " ".join(cell for cell in cells if cell not in MISSING_MARKS)
-    return not re.search(f"[^0-9eE+{decimal} -]|[0-9][+-]|(?<![0-9{decimal}])[eE]", text)
 
 
 def _head_lines(store: Store, begin: int, above: int) -> list[bytes]:
@@ -131,8 +124,14 @@ def _records(lines: list[str], dialect: Dialect, name: str) -> tuple[list[Row], 
 def _spans(store: Store, start: int, end: int, dialect: Dialect, width: int) -> Iterator[tuple[int, int]]:
     """Stretches of the file that begin and end between records."""
     length = PIECE_BYTES * min(4, 1 + width // 200)  # each piece has a cost for each column
+    quote = dialect.quote.encode()
     while start + length < end:
-        if cut := _last_record_end(store.read(start, length), dialect.quote.encode()):
+        # Far from any quote, every line ends a record. Otherwise the quotes are counted from the start.
+        skip = max(0, length - _LONGEST_CELL)
+        data = store.read(start + skip, length - skip)
+        if quote in data or b"\n" not in data[:-1]:
+            skip, data = 0, store.read(start, length)
+        if cut := skip + _last_record_end(data, quote):
             yield start, start + cut
             start += cut
         else:
@@ -148,7 +147,7 @@ def _last_record_end(data: bytes, quote: bytes) -> int:
 
     cut = line_start(len(data) - 1)
     last = cut = cut + (data[cut - 1 : cut + 1] == b"\r\n")
-    inside = quote in data and count_byte(data, quote, cut) % 2
+    inside = (count_byte(data, quote.decode()) - data.count(quote, cut)) % 2
     for _ in range(1000):
         if not inside:
             return cut

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 from regsel.data.columns.cells import MISSING_MARKS, NUMBER_GAPS
 from regsel.data.columns.decide import ROW_NAMES, shorten
@@ -43,6 +43,11 @@ def is_word(cell: str) -> bool:
     return cell not in MISSING_MARKS and cell not in NUMBER_GAPS and not is_number(cell)
 
 
+def _mostly_numbers(cells: Row) -> bool:
+    others = list(filterfalse(is_number, cells))
+    return len(cells) - len(others) > sum(map(is_word, others))
+
+
 def quoted(row: Row) -> str:
     return f'"{shorten(" ".join(cell for cell in row if cell))}"'
 
@@ -58,7 +63,7 @@ class _Body:
         self.width = max(set(lengths), key=lambda length: (lengths.count(length), length))
         columns = [[row[j] for row in self.rows if j < len(row)] for j in range(self.width)]
         self.used = sum(map(any, columns))
-        self.numeric = [j for j, c in enumerate(columns) if sum(map(is_number, c)) > sum(map(is_word, c))]
+        self.numeric = [j for j, c in enumerate(columns) if _mostly_numbers(c)]
 
     def numbers(self, row: Row) -> int:
         return sum(is_number(row[j]) for j in self.numeric if j < len(row))
@@ -91,6 +96,8 @@ def find_layout(rows: Sequence[Row], request: Request, aligned: bool = False) ->
         raise RegselError(f"{request.name} is empty{where}.", "Open a file with a header and rows of data.")
     require_columns(max(map(len, rows)), request.name)
     body = _Body(rows[(stated or 1) - 1 :])
+    if aligned and body.width == 1:  # spaces above a single column are part of its name
+        rows = [[" ".join(row)] for row in rows]
     notes: list[str] = []
     if stated is None:
         header, start = _find_header(rows, body, request.expected, aligned)

@@ -2,8 +2,8 @@
 
 import bz2
 import gzip
-import io
 import lzma
+import mmap
 import os
 import sys
 import tempfile
@@ -12,8 +12,9 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import pyarrow as pa
 
@@ -33,13 +34,13 @@ _WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
 class Spool:
     """A temporary file without a name, so that nothing is left behind even after a kill."""
 
-    def __init__(self) -> None:
-        self.file: IO[bytes] | None = None
+    @cached_property
+    def file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
 
     def add(self, name: str, chunks: Iterable[bytes], progress: Progress) -> "Store":
-        if self.file is None:
-            self.file = tempfile.TemporaryFile()  # noqa: SIM115
-            weakref.finalize(self, self.file.close)
         start = self.file.tell()
         for chunk in chunks:
             progress.check()
@@ -73,7 +74,7 @@ class Store:
 
     def read(self, offset: int, length: int) -> bytes:
         length = max(0, min(length, self.size - offset))
-        if self.spool is not None and self.spool.file is not None:
+        if self.spool is not None:
             return os.pread(self.spool.file.fileno(), length, self.start + offset)
         with self.open() as file:
             return os.pread(file.fileno(), length, offset)
@@ -82,8 +83,10 @@ class Store:
         return (self.read(offset, CHUNK) for offset in range(0, self.size, CHUNK))
 
     def open(self) -> IO[bytes]:
-        if self.path is None:
-            return io.BufferedReader(_StoreReader(self))
+        if self.spool is not None:
+            whole = mmap.mmap(self.spool.file.fileno(), 0, access=mmap.ACCESS_READ)
+            return cast(IO[bytes], pa.BufferReader(memoryview(whole)[self.start : self.start + self.size]))
+        assert self.path is not None
         try:
             unchanged = Store.of(Path(self.path)) == self
         except OSError:
@@ -91,28 +94,6 @@ class Store:
         if not unchanged:
             raise RegselError(f"{self.name} has changed or gone since it was opened.", "Open it again.")
         return open(self.path, "rb")
-
-
-class _StoreReader(io.RawIOBase):
-    def __init__(self, store: Store) -> None:
-        self.store = store
-        self.position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self.position = offset + (0, self.position, self.store.size)[whence]
-        return self.position
-
-    def readinto(self, buffer: Any) -> int:
-        data = self.store.read(self.position, len(buffer))
-        buffer[: len(data)] = data
-        self.position += len(data)
-        return len(data)
 
 
 def standard_input(progress: Progress) -> Store:

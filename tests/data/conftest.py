@@ -42,7 +42,7 @@ def read(write):
     return read
 
 
-@pytest.fixture(params=["arrow", "polars"])
+@pytest.fixture(params=["csv", "polars"])
 def small_pieces(request, monkeypatch):
     """Make a file of a few kilobytes go the way of a large one."""
     monkeypatch.setattr(delimited, "PIECE_BYTES", 2000)

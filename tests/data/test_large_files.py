@@ -8,7 +8,7 @@ import pytest
 
 from regsel.data import assemble, kept_rows, limits
 from regsel.data.errors import RegselError, Stopped
-from regsel.data.formats import parquet
+from regsel.data.formats import decoding, delimited, parquet, text_piece
 from regsel.data.load import from_frame, load
 from regsel.data.progress import Progress
 from regsel.data.source import Source
@@ -90,6 +90,67 @@ def test_a_decimal_comma_that_first_appears_deep_in_the_file_is_not_guessed_at(r
     with pytest.raises(RegselError, match=r"line 1402 .* --decimal"):
         read(content)
     assert read(content, decimal=",").frame.b[1402] == 1.5
+
+
+LATE = {
+    "fraction": "2.5,1.5,2024-01-05,x",
+    "large whole number": "9007199254740991,1.5,2024-01-05,x",
+    "marks": "NA,?,NA,NA",
+    "gaps": "-,None,-,-",
+    "hexadecimal": "0x1F,0x1p3,2024-01-05,x",
+    "padding": " 3 , 1.5 , 2024-01-05 , x ",
+    "other date": "3,1.5,5 Jan 2024,x",
+    "impossible date": "3,1.5,2024-02-31,x",
+    "inch marks": '3,1.5,2024-01-05,5" nail\n4,1.5,2024-01-05,7" nail',
+    "space before a quote": '3,1.5,2024-01-05, "x"',
+    "line break": '3,1.5,2024-01-05,"x\ny"',
+    "carriage return": "3,1.5,2024-01-05,x\r4,1.5,2024-01-05,y",
+    "blank rows": "\n,,,\n  ",
+    "comment": "# second batch",
+    "trailing separator": "3,1.5,2024-01-05,x,",
+}
+
+
+@pytest.mark.parametrize("late", LATE)
+def test_a_late_surprise_reads_the_same_in_a_small_and_a_large_file(read, write, monkeypatch, late):
+    rows = [f"{row % 7},{row}.5,2024-01-{row % 28 + 1:02},id{row}" for row in range(1500)]
+    path = write("\n".join(["a,b,c,d", *rows[:1200], LATE[late], *rows[1200:]]))
+    small = read(path)
+    assert [column.kind for column in small.columns.values()] == ["numeric", "numeric", "date", "text"]
+    monkeypatch.setattr(delimited, "PIECE_BYTES", 9000)
+    monkeypatch.setattr(text_piece, "LARGE_FILE_BYTES", 0)
+    large = read(path, hold="stream")
+    assert (large.columns, large.notes) == (small.columns, small.notes)
+    for names in (list("abcd"), ["a"], ["d", "b"]):
+        pd.testing.assert_frame_equal(streamed(large, names), small.frame[names], check_exact=True)
+
+
+def test_labels_that_start_out_distinct_can_still_be_a_factor(read, small_pieces):
+    labels = [f"shop {row % 1100}" for row in range(4400)] + ["NA", " shop 7 "]
+    dataset = read("y,shop\n" + "".join(f"1.5,{label}\n" for label in labels))
+    shop = dataset.columns["shop"]
+    assert (shop.kind, len(shop.levels), shop.missing) == ("factor", 1100, 1)
+    assert dataset.frame.shop.dropna().tolist() == [*labels[:-2], "shop 7"]
+
+
+def test_labels_that_start_out_as_dates_keep_their_spelling(read, small_pieces):
+    dataset = read("y,when\n" + "1.5,2024-01-05\n" * 1200 + "2.5,never\n" * 800)
+    assert dataset.frame.when.value_counts().to_dict() == {"2024-01-05": 1200, "never": 800}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "cp1252"])
+def test_the_encoding_is_found_wherever_its_sample_ends(read, monkeypatch, encoding):
+    for shift in range(8):
+        monkeypatch.setattr(decoding, "SAMPLE_BYTES", 400 + 4 * shift)
+        assert read(("y,g\n" + "1,€€€ é\n" * 99).encode(encoding)).columns["g"].levels == ("€€€ é",)
+
+
+def test_a_late_byte_that_is_not_utf8_names_the_option(read, small_pieces, monkeypatch):
+    monkeypatch.setattr(decoding, "SAMPLE_BYTES", 400)
+    content = ("y,g\n" + "1,a\n" * 1400 + "2,é\n" + "3,b\n" * 500).encode("cp1252")
+    with pytest.raises(RegselError, match=r"not UTF-8 .* --encoding"):
+        read(content)
+    assert read(content, encoding="cp1252").columns["g"].levels == ("a", "b", "é")
 
 
 def test_the_sample_is_seeded_even_and_the_same_for_any_format(read, long_table, tmp_path, monkeypatch):

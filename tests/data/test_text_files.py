@@ -283,9 +283,7 @@ def test_a_small_clean_file_imports_nothing_slow(write):
     modules = subprocess.check_output(
         [sys.executable, "-c", code, write("a,b\n1,x\n2,y\n")], text=True
     ).split()
-    assert not {"polars", "clevercsv", "chardet", "statsmodels", "scipy", "pyreadstat", "psutil"} & set(
-        modules
-    )
+    assert not {"polars", "statsmodels", "scipy", "pyreadstat", "psutil"} & set(modules)
 
 
 def test_raw_auto_equals_its_clean_twin(read, shared):
