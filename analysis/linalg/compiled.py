@@ -28,4 +28,10 @@ def lean_kernel(function: F) -> F:
 
 def inner_kernel(function: F) -> F:
     """A lean kernel that only other kernels may call. Having no entry from Python, it compiles faster."""
-    return cast(F, numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function))
+    dispatcher = numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function)
+    template = dispatcher.get_call_template
+    # Left alone, numba compiles the function again for each constant that it is called with.
+    dispatcher.get_call_template = lambda kinds, named: template(
+        tuple(map(numba.types.unliteral, kinds)), named
+    )
+    return cast(F, dispatcher)

@@ -16,6 +16,7 @@ from regsel.analysis.subset.lanes import (
     WIDTH,
     greater,
     if_less,
+    largest,
     lesser,
     load,
     magnitude,
@@ -29,8 +30,8 @@ from regsel.analysis.subset.problem import EPSILON
 from regsel.data.arrays import Floats
 
 # Rows of the scratch array.
-COST, RELAXED, SPARE, _VALUES, _RANKS, _SORTED, _REACH, _SLOPE, _OWN, _INVERSE = range(10)
-SCRATCH_ROWS = 10
+COST, RELAXED, _VALUES, _RANKS, _SORTED, _REACH, _SLOPE, _OWN, _INVERSE, SPARE = range(10)
+SCRATCH_ROWS = SPARE + 2
 
 
 @inner_kernel
@@ -74,7 +75,7 @@ def find_costs(vectors: Floats, f: int, scratch: Floats) -> None:
 
 @inner_kernel
 def bound_by_costs(node: Node, scratch: Floats, bound: Floats) -> None:
-    _sort(scratch, np.int64(COST), node.free)
+    _sort(scratch, COST, node.free)
     full, cost = node.fixed + node.free, 0.0
     for size in range(full, node.low - 1, -1):
         if size < full:
@@ -112,7 +113,7 @@ def bound_by_relaxation(vectors: Floats, node: Node, scratch: Floats, bound: Flo
         store(scratch, (_VALUES, c), if_less(positions(c), f, shifted * shifted / cap, np.inf))
         offset += if_less(positions(c), f, dual * (shifted - load(vectors, (BETA, c))), 0.0)
         scale += if_less(positions(c), f, cap * dual * dual, 0.0)
-    _sort(scratch, np.int64(_VALUES), f)
+    _sort(scratch, _VALUES, f)
     cost, value = -total(offset) - 8 * f * EPSILON * node.loss * total(scale), 0.0
     for drops in range(1, node.fixed + f - node.low + 1):
         value = max(value, scratch[_SORTED, drops - 1])
@@ -160,7 +161,7 @@ def improve_relaxation(h: Floats, vectors: Floats, node: Node, scratch: Floats, 
         own = scratch[RELAXED, j] + vectors[DIAGONAL, j] * dual
         dropped = abs(own) * scratch[_INVERSE, j]
         undecided = (price * scratch[_REACH, j] - abs(own)) * scratch[_SLOPE, j]
-        step = (np.copysign(max(0.0, min(dropped, undecided)), own) - dual) * 1
+        step = (np.copysign(max(0.0, min(dropped, undecided)), own) - dual) * 0.8
         if step != 0:
             vectors[DUAL, j] = dual + step
             for c in range(0, f, WIDTH):
@@ -169,15 +170,19 @@ def improve_relaxation(h: Floats, vectors: Floats, node: Node, scratch: Floats, 
 
 @inner_kernel
 def most_needed(vectors: Floats, f: int, scratch: Floats, relaxed: bool) -> int:
-    """The free column to branch on: the one whose loss should raise the bound most."""
-    chosen, top = 0, -1.0
-    for j in range(f):
-        need = scratch[COST, j]
+    """The free column to branch on.
+
+    That is the one that the relaxed fit needs most, with a bonus for a loose cap and for collinearity:
+    deciding such a column tightens the caps of the others too.
+    """
+    needs, places = splat(-1.0), splat(0.0)
+    for c in range(0, f, WIDTH):
+        need = load(scratch, (COST, c))
         if relaxed:
-            own = scratch[RELAXED, j] + 1 * vectors[DIAGONAL, j] * vectors[DUAL, j]
-            need = (
-                own * own * scratch[_INVERSE, j] * (vectors[CAP, j] * scratch[_INVERSE, j]) ** 0.5 + 0 * need
-            )
-        if need > top:
-            chosen, top = j, need
-    return chosen
+            inverse = load(scratch, (_INVERSE, c))
+            own = load(scratch, (RELAXED, c)) + load(vectors, (DIAGONAL, c)) * load(vectors, (DUAL, c))
+            need = own * own * load(vectors, (CAP, c)) * inverse * root(inverse)
+        need = if_less(positions(c), f, need, -1.0)
+        places = if_less(needs, need, positions(c), places)
+        needs = greater(need, needs)
+    return int(largest(if_less(needs, largest(needs), 0.0, places)))

@@ -44,21 +44,23 @@ def _sweep(h: Floats, vectors: Floats, directions: Floats, f: int) -> None:
         g = (g0 + g1) + (g2 + g3)
         share = vectors[SHARE, j]
         weight = share * (1 - share) + 0.06
-        pull = total(g * g) / weight + 1e-20
+        pull = total(g * g) / weight + 1e-28 * vectors[DIAGONAL, j]
         excess = 0.5 * pull + np.sqrt(pull * (0.25 * pull + vectors[DIAGONAL, j]))
         vectors[CAP, j] = vectors[DIAGONAL, j] + excess
         store(directions, (j, 0), g * (1 / excess))
 
 
 @inner_kernel
-def _certify(h: Floats, vectors: Floats, rest: Floats, diagonal: Floats, f: int, loss: float) -> None:
+def _certify(h: Floats, vectors: Floats, rest: Floats, scratch: Floats, f: int, loss: float) -> None:
     """Factorise diag(d) − H from its last row up, raising d_j where pivot j would be too small."""
+    diagonal, least = scratch[0], scratch[1]
     for j in range(f):
-        vectors[CAP, j] *= 1 + 0.03
-        diagonal[j] = vectors[CAP, j] - h[j, j]
+        excess = vectors[CAP, j] - vectors[DIAGONAL, j] + 4 * EPSILON * h[j, j]
+        least[j], diagonal[j] = 0.05 * excess, (1 + 0.05) * excess
+        vectors[CAP, j] = h[j, j] + diagonal[j]
     for j in range(f - 1, -1, -1):
         # Row j of `rest` becomes the negated row of the Schur complement; `diagonal` keeps its pivots.
-        needed = splat(0.03 * vectors[CAP, j])
+        needed = splat(least[j])
         for c in range(0, j, WIDTH):
             even, odd = load(h, (j, c)), splat(0.0)
             for i in range(j + 1, f - 1, 2):
@@ -68,7 +70,7 @@ def _certify(h: Floats, vectors: Floats, rest: Floats, diagonal: Floats, f: int,
                 even += (rest[f - 1, j] * diagonal[f - 1]) * load(rest, (f - 1, c))
             row = if_less(positions(c), j, even + odd, 0.0)
             store(rest, (j, c), row)
-            room = greater(load(diagonal, c), 0.03 * load(vectors, (CAP, c)))
+            room = greater(load(diagonal, c), load(least, c))
             needed = greater(needed, if_less(positions(c), j, row * row / room, 0.0))
         pivot = max(diagonal[j], largest(needed))
         vectors[CAP, j] += pivot - diagonal[j]

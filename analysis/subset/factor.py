@@ -72,7 +72,7 @@ def make_factor(p: int, m: int, term_count: int) -> Factor:
 
 @lean_kernel
 def reset_factor(problem: Problem, factor: Factor) -> None:
-    keep_terms(factor, np.int64(0))
+    keep_terms(factor, 0)
     factor.state[0].work, factor.state[0].nodes = 0.0, 0
     for r in range(problem.y.size):
         factor.residuals[0, r] = problem.y[r]
@@ -160,7 +160,7 @@ def fit_model(problem: Problem, factor: Factor, status: Status) -> int:
 @inner_kernel
 def every_term_adds(problem: Problem, factor: Factor, status: Status) -> bool:
     """Whether each term that is IN and not forced adds rank to the forced terms and those before it."""
-    keep_terms(factor, np.int64(0))
+    keep_terms(factor, 0)
     fit_model(problem, factor, problem.terms.root)
     for term in range(status.size):
         if status[term] == IN and factor.is_held[term] != IN and append_term(problem, factor, term) == 0:

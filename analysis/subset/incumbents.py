@@ -11,8 +11,8 @@ import numpy as np
 from regsel.analysis.linalg.compiled import inner_kernel, lean_kernel
 from regsel.analysis.subset.factor import Factor, current_rss, fit_model, has_idle_term
 from regsel.analysis.subset.problem import TIE, Problem
-from regsel.analysis.subset.terms import Status, is_hierarchical
-from regsel.data.arrays import Floats, Ints
+from regsel.analysis.subset.terms import IN, Status, is_hierarchical
+from regsel.data.arrays import Floats, Ints, Mask
 
 CLOSED = -1.0  # the limit of a size that no model can enter
 
@@ -20,7 +20,7 @@ CLOSED = -1.0  # the limit of a size that no model can enter
 # so a pool that has met this many looks only for better ones.
 _TIES_EXAMINED = 64
 
-_ENTRY = np.dtype([("score", "f8"), ("rss", "f8"), ("size", "i8")])
+_ENTRY = np.dtype([("score", "f8"), ("rss", "f8"), ("size", "i8"), ("is_new", "i8")])
 
 
 class Goal(NamedTuple):
@@ -41,7 +41,11 @@ class Incumbents(NamedTuple):
     limit: Floats  # by size
 
     def copy(self) -> "Incumbents":
-        return Incumbents(*(array.copy() for array in self))
+        """In the copy, no entry is new."""
+        entries = self.entries.copy()
+        entries["is_new"] = 0
+        models, last, ties, limit = self.models.copy(), self.last.copy(), self.ties.copy(), self.limit.copy()
+        return Incumbents(entries, models, last, ties, self.scale, self.offset, limit)
 
 
 def make_incumbents(goal: Goal, term_count: int) -> Incumbents:
@@ -69,7 +73,7 @@ def _precedes(score: float, model: Status, other_score: float, other: Status) ->
     surplus, first = 0, 0
     for term in range(model.size - 1, -1, -1):
         if model[term] != other[term]:
-            first = np.int64(model[term]) - np.int64(other[term])
+            first = 1 if model[term] == IN else -1
             surplus += first
     return surplus < 0 or (surplus == 0 and first > 0)
 
@@ -120,7 +124,7 @@ def _would_enter(best: Incumbents, model: Status, size: int, rss: float) -> bool
 def _enter(best: Incumbents, model: Status, size: int, rss: float, floor: float) -> None:
     pool = _pool_of(best, size)
     entry = best.entries[pool, best.last[pool]]
-    entry.score, entry.rss, entry.size = _score(best, size, rss), rss, size
+    entry.score, entry.rss, entry.size, entry.is_new = _score(best, size, rss), rss, size, 1
     for term in range(model.size):
         best.models[pool, best.last[pool], term] = model[term]
     _tighten(best, pool, floor)
@@ -145,12 +149,67 @@ def offer(problem: Problem, factor: Factor, best: Incumbents, model: Status, exp
 
 
 @lean_kernel
-def merge(best: Incumbents, other: Incumbents, floor: float) -> None:
-    """Take in what another worker has found."""
+def merge(best: Incumbents, other: Incumbents, floor: float) -> bool:
+    """Take in what is new in a worker's copy, and return whether any of it was good enough."""
+    improved = False
     for pool in range(best.last.size):
-        best.ties[pool] = max(best.ties[pool], other.ties[pool])
+        if other.ties[pool] > best.ties[pool]:
+            best.ties[pool] = other.ties[pool]
+            _tighten(best, pool, floor)
         for place in range(best.entries.shape[1]):
             entry, model = other.entries[pool, place], other.models[pool, place]
-            if entry.score < np.inf and _would_enter(best, model, entry.size, entry.rss):
+            if entry.is_new and _would_enter(best, model, entry.size, entry.rss):
                 _enter(best, model, entry.size, entry.rss, floor)
-        _tighten(best, pool, floor)
+                improved = True
+    return improved
+
+
+@lean_kernel
+def _rank(
+    best: Incumbents, root: Status, members: Mask, sizes: Ints, ranks: Ints, order: Ints
+) -> tuple[int, int]:
+    pools, keep = best.entries.shape
+    count = 0
+    for i in range(pools * keep):  # an insertion sort, as each pool is small
+        entry, model = best.entries[i // keep, i % keep], best.models[i // keep, i % keep]
+        if entry.score == np.inf:
+            continue
+        at, count = count, count + 1
+        while at > 0:
+            pool, place = divmod(order[at - 1], keep)
+            other = best.entries[pool, place]
+            if other.size < entry.size or (
+                other.size == entry.size
+                and _precedes(other.score, best.models[pool, place], entry.score, model)
+            ):
+                break
+            order[at], at = order[at - 1], at - 1
+        order[at] = i
+    for term in range(root.size):
+        members[0, term] = root[term] == IN
+    sizes[0], ranks[0] = -1, 0
+    rows, winner, lowest = 1, -1, np.inf
+    for i in range(count):
+        pool, place = divmod(order[i], keep)
+        entry, is_forced_only = best.entries[pool, place], True
+        for term in range(root.size):
+            members[rows, term] = best.models[pool, place, term] == IN
+            is_forced_only &= members[rows, term] == members[0, term]
+        row = 0 if is_forced_only else rows
+        sizes[row] = entry.size
+        ranks[row] = ranks[row - 1] + 1 if row and sizes[row - 1] == entry.size else 0
+        rows += not is_forced_only
+        if entry.score < lowest * (1 - TIE):
+            winner, lowest = row, entry.score
+    return rows, winner
+
+
+def ranked(best: Incumbents, root: Status) -> tuple[Mask, list[int], list[int], int]:
+    """The models by size and then score, their sizes, their ranks within a size, and the best one's row or -1.
+
+    The first row has the forced terms alone, with the size -1 if that model was not kept.
+    """
+    room = best.entries.size + 1
+    members, (sizes, ranks, order) = np.empty((room, root.size), np.bool_), np.empty((3, room), np.int64)
+    rows, winner = _rank(best, root, members, sizes, ranks, order)
+    return members[:rows], sizes[:rows].tolist(), ranks[:rows].tolist(), winner

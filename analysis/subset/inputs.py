@@ -7,26 +7,25 @@ from regsel.analysis.design.design import Design
 from regsel.analysis.design.terms import Candidates
 from regsel.analysis.model import fit_terms
 from regsel.analysis.subset.problem import Problem, make_problem
-from regsel.analysis.subset.terms import Terms, flat_terms
+from regsel.analysis.subset.terms import Structure, Terms, flat_terms
 from regsel.data.arrays import Floats
 from regsel.data.errors import RegselError
 
-# Folds and resamples share their candidates. Holding them here keeps their id from being reused.
-_latest: tuple[Candidates, Terms] | None = None
+# Folds and resamples share their candidates, which are slow to hash.
+_latest: tuple[Candidates, Structure, Terms] | None = None
 
 
-def terms_of(candidates: Candidates) -> Terms:
+def layout_of(candidates: Candidates) -> tuple[Structure, Terms]:
     global _latest
     latest = _latest
     if latest is None or latest[0] is not candidates:
-        widths = [term.stop - term.start for term in candidates.terms]
-        needs = [term.needs for term in candidates.terms]
-        latest = _latest = candidates, flat_terms(widths, needs, candidates.forced)
-    return latest[1]
+        structure = Structure.of(candidates)
+        latest = _latest = candidates, structure, flat_terms(structure)
+    return latest[1:]
 
 
 def problem_of(design: Design) -> Problem:
-    return make_problem(design.reduced, terms_of(design.candidates))
+    return make_problem(design.reduced, layout_of(design.candidates)[1])
 
 
 def largest_size(design: Design, max_size: int | None) -> int:

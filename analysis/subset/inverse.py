@@ -44,6 +44,7 @@ NODE = np.dtype(
         ("loss", "f8"),
         ("noise", "f8"),  # bounds the error of the square root of an RSS
         ("price", "f8"),  # the relaxation's multiplier on the number of drops
+        ("weight", "f8"),  # how many nodes it stands for in a census
     ]
 )
 NO_INVERSE = -1

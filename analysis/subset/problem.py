@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regsel.analysis.linalg.compiled import inner_kernel
 from regsel.analysis.linalg.rank import Reduced
 from regsel.analysis.subset.lanes import padded
 from regsel.analysis.subset.terms import Status, Terms
@@ -38,9 +37,4 @@ def aligned(*shape: int) -> Floats:
     return memory[start : start + count].reshape(shape)
 
 
-Flags = tuple[Status, Status]  # either turns 1 to halt the search
-
-
-@inner_kernel
-def halted(flags: Flags) -> bool:
-    return bool(flags[0][0] or flags[1][0])
+Flag = Status  # one byte, which turns 1 to stop the search

@@ -21,7 +21,7 @@ from regsel.analysis.subset.factor import (
 )  # fmt: skip
 from regsel.analysis.subset.incumbents import Incumbents
 from regsel.analysis.subset.inverse import Inverses, build_inverse
-from regsel.analysis.subset.problem import Flags, Problem, halted
+from regsel.analysis.subset.problem import Flag, Problem
 from regsel.analysis.subset.settle import settle_smallest
 from regsel.analysis.subset.stack import Stack
 from regsel.analysis.subset.terms import FREE, OUT, Status, is_hierarchical
@@ -73,13 +73,7 @@ def _member_to_branch_on(problem: Problem, factor: Factor, fixed: int, term: int
 
 @inner_kernel
 def rebuild(
-    problem: Problem,
-    factor: Factor,
-    best: Incumbents,
-    stack: Stack,
-    inverses: Inverses,
-    top: int,
-    flags: Flags,
+    problem: Problem, factor: Factor, best: Incumbents, stack: Stack, inverses: Inverses, top: int, stop: Flag
 ) -> int:
     """Work on the node from the QR factor. Returns a term to branch on, FINISHED, REGULAR or HALTED."""
     node, status, bound = stack.nodes[top], stack.status[top], stack.bounds[top]
@@ -97,11 +91,11 @@ def rebuild(
         if not narrow(node, bound, best.limit):
             return FINISHED
         fit_model(problem, factor, status)
-    if k + width > problem.y.size:
+    if k + width > problem.y.size or node.high <= k + 2:  # no inverse exists, or none would pay
         return strongest
     obstacle = REGULAR
     for term in range(status.size):
-        if halted(flags):
+        if stop[0]:
             return HALTED
         if status[term] == FREE and append_term(problem, factor, term) < stack.widths[term] and obstacle < 0:
             obstacle = _member_to_branch_on(problem, factor, k, term)

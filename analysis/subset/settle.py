@@ -33,7 +33,7 @@ def settle_largest(
 ) -> None:
     """The model with every free column, and those that lack one."""
     full, model = node.fixed + node.free, stack.model
-    copy_status(status, model, np.int64(IN))
+    copy_status(status, model, IN)
     if node.high == full and safe_bound(node, 0.0) < best.limit[full]:
         offer(problem, factor, best, model, full)
     if node.low < full:
@@ -56,7 +56,7 @@ def settle_smallest(
     fit_model(problem, factor, status)
     rss = current_rss(factor)
     margin = 2 * GAIN_NOISE * np.sqrt(rss)
-    copy_status(status, model, np.int64(OUT))
+    copy_status(status, model, OUT)
     if node.high > k:
         find_gains(problem, factor, status)
     if node.low <= k and rss - margin < best.limit[k]:
@@ -68,7 +68,7 @@ def settle_smallest(
                 continue
             promising = rss - margin - gain * (1 + GAIN_ERROR) < best.limit[k + 1]
             alone = terms.widest == 1 or stack.widths[term] == 1
-            if promising and alone and needs_met(terms, status, term, np.bool_(False)):
+            if promising and alone and needs_met(terms, status, term, False):
                 model[term] = IN
                 offer(problem, factor, best, model, k + 1)
                 model[term] = OUT

@@ -38,7 +38,8 @@ class Workspace(NamedTuple):
 _spare = threading.local()
 
 
-def _allocate(p: int, m: int, term_count: int) -> Workspace:
+def new_workspace(problem: Problem) -> Workspace:
+    (p, m), term_count = problem.x.shape, problem.terms.root.size
     order = min(p, m)
     levels = MOST_NODES_GIVEN + min(term_count, 2 * order) + 1
     inverses = make_inverses(order, levels)
@@ -52,14 +53,19 @@ def _allocate(p: int, m: int, term_count: int) -> Workspace:
         np.zeros(order + 1, np.int8),
         aligned(SCRATCH_ROWS, len(inverses.square)),
     )
-    return Workspace(make_factor(p, m, term_count), inverses, stack, make_tableau(p, order, term_count))
+    factor = make_factor(p, m, term_count)
+    reset_factor(problem, factor)
+    return Workspace(factor, inverses, stack, make_tableau(p, order, term_count))
 
 
 def workspace_for(problem: Problem) -> Workspace:
     """Working arrays for this thread, which its next call may hand out again."""
     shape = (*problem.x.shape, problem.terms.root.size)
-    workspace: Workspace = _spare.workspace if getattr(_spare, "shape", None) == shape else _allocate(*shape)
+    if getattr(_spare, "shape", None) == shape:
+        workspace: Workspace = _spare.workspace
+        reset_factor(problem, workspace.factor)
+        return workspace
+    workspace = new_workspace(problem)
     if shape[0] <= _REUSED_UP_TO:
         _spare.shape, _spare.workspace = shape, workspace
-    reset_factor(problem, workspace.factor)
     return workspace

@@ -53,7 +53,7 @@ def _additions(problem: Problem, factor: Factor, model: Status, status: Status, 
     terms, state = problem.terms, factor.state[0]
     fit_model(problem, factor, model)
     for term in range(model.size):
-        status[term] = FREE if model[term] == OUT and needs_met(terms, model, term, np.bool_(False)) else OUT
+        status[term] = FREE if model[term] == OUT and needs_met(terms, model, term, False) else OUT
     find_gains(problem, factor, status)
     rss, held = current_rss(factor), state.terms
     for term in range(model.size):
@@ -93,11 +93,11 @@ def _removals(
     terms, node = problem.terms, nodes[0]
     for term in range(model.size):
         status[term] = FREE if model[term] == IN else OUT
-    remove_decided(terms, inverses, np.int64(0), node, status)
+    remove_decided(terms, inverses, 0, node, status)
     aliased = 0
     if node.free == NO_INVERSE or node.loss > _MOST_LOSS:
         aliased = fit_model(problem, factor, model)
-        build_inverse(factor, inverses, np.int64(0), node)
+        build_inverse(factor, inverses, 0, node)
     for j in range(places.size):
         places[j] = -1
     for i in range(node.free):

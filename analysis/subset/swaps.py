@@ -22,14 +22,16 @@ from regsel.analysis.subset.lanes import (
     splat,
     store,
 )
-from regsel.analysis.subset.problem import Flags, Problem, aligned, halted
+from regsel.analysis.subset.problem import Flag, Problem, aligned
 from regsel.analysis.subset.terms import IN, OUT, Status, copy_status, is_removable, needs_met
 from regsel.data.arrays import Floats, Ints
 
 _SMALLEST_PIVOT = 1e-11
+_MOST_SWAPS = 8  # at each step
 
 # Rows of `vectors`. A column in the model has the diagonal −H_jj and the product β_j. One outside has its
-# residual's squared length, and its product with y's residual. Moving either lowers the RSS by product²/diagonal.
+# residual's squared length, and its product with y's residual. Moving either one lowers the RSS by
+# product² / diagonal.
 _DIAGONAL, _PRODUCT, _PIVOT, _GRAM, _OPEN = range(5)
 
 
@@ -129,9 +131,10 @@ def _best_move(problem: Problem, tableau: Tableau, adding: bool) -> int:
                 change = max(change, vectors[_PRODUCT, j] ** 2 / diagonal)
             elif not adding and diagonal < -0.5:
                 change = min(change, vectors[_PRODUCT, j] ** 2 / diagonal)
-        if change > top and (not adding or change >= 0):
-            if needs_met(terms, model, term, np.bool_(False)) if adding else is_removable(terms, model, term):
-                chosen, top = term, change
+        if change <= top or (adding and change < 0):
+            continue
+        if needs_met(terms, model, term, False) if adding else is_removable(terms, model, term):
+            chosen, top = term, change
     return chosen
 
 
@@ -148,7 +151,7 @@ def _swap(problem: Problem, tableau: Tableau) -> bool:
     for j in range(terms.owner.size):
         term = terms.owner[j]
         single = model[term] == OUT and terms.start[term + 1] - terms.start[term] == 1
-        vectors[_OPEN, j] = single and needs_met(terms, model, term, np.bool_(False))
+        vectors[_OPEN, j] = single and needs_met(terms, model, term, False)
     leaving, entering, top = -1, -1, 1e-9 * state.rss + 1e-14
     for i in range(state.size):
         j = tableau.columns[i]
@@ -180,10 +183,10 @@ def _swap(problem: Problem, tableau: Tableau) -> bool:
 
 @lean_kernel
 def walk(
-    problem: Problem, factor: Factor, best: Incumbents, tableau: Tableau, start: Status, turns: Ints, swaps: int,
-    flags: Flags,
+    problem: Problem, factor: Factor, best: Incumbents, tableau: Tableau, start: Status, up_to: int,
+    down_to: int, swap_limit: int, stop: Flag,
 ) -> None:  # fmt: skip
-    """From the terms IN at `start`, step to each size in `turns`, then offer the best model met at each size."""
+    """From the terms IN at `start`, step up and then down, and offer the best model met at each size."""
     state, vectors, p = tableau.state[0], tableau.vectors, problem.x.shape[0]
     state.size, state.rss, state.work = 0, 1.0, 0.0
     inner_products(problem, problem.y, vectors[_PRODUCT])
@@ -193,17 +196,16 @@ def walk(
         tableau.proposal_rss[size] = np.inf
     for term in range(start.size):
         tableau.model[term] = OUT
-        if start[term] == IN and not halted(flags):
+        if start[term] == IN and needs_met(problem.terms, tableau.model, term, False) and not stop[0]:
             _add(problem, tableau, term)
-    for turn in turns:
-        adding = turn > state.size
-        while not halted(flags):
-            for _ in range(swaps):
+    for adding, turn in ((True, up_to), (False, down_to)):
+        while not stop[0]:
+            for _ in range(_MOST_SWAPS if state.size <= swap_limit else 0):
                 if not _swap(problem, tableau):
                     break
             if state.rss < tableau.proposal_rss[state.size]:
                 tableau.proposal_rss[state.size] = state.rss
-                copy_status(tableau.model, tableau.proposals[state.size], np.int64(OUT))
+                copy_status(tableau.model, tableau.proposals[state.size], OUT)
             term = _best_move(problem, tableau, adding)
             if term < 0 or (state.size >= turn if adding else state.size <= turn):
                 break
@@ -212,6 +214,6 @@ def walk(
             else:
                 _drop(problem, tableau, term)
     for size in range(best.limit.size):
-        if tableau.proposal_rss[size] < best.limit[size] and not halted(flags):
+        if tableau.proposal_rss[size] < best.limit[size] and not stop[0]:
             offer(problem, factor, best, tableau.proposals[size], size)
     factor.state[0].work += state.work

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regsel.analysis.design.terms import Candidates
 from regsel.analysis.linalg.compiled import inner_kernel
 from regsel.data.arrays import Ints
 
@@ -26,7 +27,21 @@ class Terms(NamedTuple):
     widest: int
 
 
-def flat_terms(widths: Sequence[int], needs: Sequence[Needs], forced: Sequence[int]) -> Terms:
+class Structure(NamedTuple):
+    """All that a search needs to know of the candidates, in a form that can be hashed."""
+
+    widths: tuple[int, ...]
+    needs: tuple[Needs, ...]
+    forced: tuple[int, ...]
+
+    @staticmethod
+    def of(candidates: Candidates) -> "Structure":
+        widths = tuple(term.stop - term.start for term in candidates.terms)
+        return Structure(widths, tuple(term.needs for term in candidates.terms), candidates.forced)
+
+
+def flat_terms(structure: Structure) -> Terms:
+    widths, needs, forced = structure
     groups = [group for term in needs for group in term]
     last_child = np.zeros(len(widths), np.int64)
     for child, term in enumerate(needs):
@@ -68,7 +83,7 @@ def is_hierarchical(terms: Terms, status: Status) -> bool:
     """Whether the terms that are IN make a model by themselves."""
     if terms.members.size:
         for term in range(status.size):
-            if status[term] == IN and not needs_met(terms, status, term, np.bool_(False)):
+            if status[term] == IN and not needs_met(terms, status, term, False):
                 return False
     return True
 
@@ -81,7 +96,7 @@ def is_removable(terms: Terms, status: Status, term: int) -> bool:
     status[term] = OUT
     needed = False
     for child in range(term + 1, terms.last_child[term] + 1):
-        if status[child] == IN and not needs_met(terms, status, child, np.bool_(False)):
+        if status[child] == IN and not needs_met(terms, status, child, False):
             needed = True
             break
     status[term] = IN
@@ -113,7 +128,7 @@ def drop_term(terms: Terms, status: Status, term: int) -> bool:
     child, last = term, terms.last_child[term]
     while child < last:
         child += 1
-        if status[child] != OUT and not needs_met(terms, status, child, np.bool_(True)):
+        if status[child] != OUT and not needs_met(terms, status, child, True):
             if status[child] == IN:
                 return False
             status[child] = OUT

@@ -5,12 +5,11 @@ one term. The child that drops the term goes on top of the stack, and the child 
 parent's place, and so the parent's matrix.
 """
 
-import numpy as np
-
 from regsel.analysis.linalg.compiled import inner_kernel, lean_kernel
 from regsel.analysis.subset import bounds
 from regsel.analysis.subset.bounds import COST, SPARE, narrow, raise_bound
 from regsel.analysis.subset.caps import fit_caps
+from regsel.analysis.subset.census import Census, is_sampled
 from regsel.analysis.subset.factor import Factor
 from regsel.analysis.subset.incumbents import Incumbents
 from regsel.analysis.subset.inverse import (
@@ -22,7 +21,7 @@ from regsel.analysis.subset.inverse import (
     remove_decided,
     safe_bound,
 )
-from regsel.analysis.subset.problem import Flags, Problem, halted
+from regsel.analysis.subset.problem import Flag, Problem
 from regsel.analysis.subset.rebuild import FINISHED, HALTED, REGULAR, rebuild
 from regsel.analysis.subset.settle import settle_largest, settle_smallest
 from regsel.analysis.subset.stack import Stack
@@ -35,9 +34,9 @@ from regsel.data.arrays import Floats
 def _relax(inverses: Inverses, slot: int, node: Node, scratch: Floats, bound: Floats, limit: Floats) -> float:
     """Close the window from above while the relaxation makes headway, and return the work done."""
     h, vectors, f = inverses.matrices[slot], inverses.vectors[slot], node.free
-    work = 0.0
+    work: float = 0.0
     if node.tuned_at == 0 or node.tuned_at - f >= 4:
-        work += fit_caps(inverses, slot, node, scratch[SPARE])
+        work += fit_caps(inverses, slot, node, scratch[SPARE:])
     bounds.start_relaxation(h, vectors, f, scratch)
     tries = 0
     while True:
@@ -99,10 +98,10 @@ def _branch(
     # Without a matrix to hand down, fixing goes first: that keeps the stack short on wide data.
     dropping, fixing = (top, top + 1) if node.free == NO_INVERSE else (top + 1, top)
     if alive:
-        copy_status(stack.status[top], stack.status[top + 1], np.int64(FREE))
+        copy_status(stack.status[top], stack.status[top + 1], FREE)
         alive = drop_term(terms, stack.status[dropping], term)
         if not alive:
-            copy_status(stack.status[fixing], stack.status[top], np.int64(FREE))
+            copy_status(stack.status[fixing], stack.status[top], FREE)
     fix_term(terms, stack.status[fixing if alive else top], term)
     if alive and top + 1 >= slots:
         stack.nodes[top + 1 - slots].free = NO_INVERSE
@@ -116,27 +115,31 @@ def _branch(
 @lean_kernel
 def explore(
     problem: Problem, factor: Factor, best: Incumbents, stack: Stack, inverses: Inverses, depth: int,
-    budget: float, flags: Flags,
+    budget: float, stop: Flag, census: Census,
 ) -> int:  # fmt: skip
     """Work on the `depth` nodes of the stack until the budget is spent, and return how many are left."""
     terms, state, top = problem.terms, factor.state[0], depth - 1
     end = state.work + budget
-    while top >= 0 and state.work < end and not halted(flags):
+    while top >= 0 and state.work < end and not stop[0]:
         node, slot = stack.nodes[top], top % len(inverses.matrices)
         state.nodes += 1
-        if not narrow(node, stack.bounds[top], best.limit):
+        alive = narrow(node, stack.bounds[top], best.limit)
+        if not alive or (census.met.size and not is_sampled(census, node, stack.status[top])):
             top -= 1
             continue
+        work_before = state.work
         if terms.widest > 1 or terms.members.size:
             remove_decided(terms, inverses, slot, node, stack.status[top])
         term, cost = REGULAR, 0.0
         if node.free == NO_INVERSE:
-            term = rebuild(problem, factor, best, stack, inverses, top, flags)
+            term = rebuild(problem, factor, best, stack, inverses, top, stop)
         if term == REGULAR:
             term = j = _examine(problem, factor, best, stack, inverses, top)
             if j != FINISHED:
                 term, cost = terms.owner[inverses.columns[slot, j]], stack.scratch[COST, j]
                 move_last(inverses, slot, j, node.free)
+        if census.met.size:
+            census.totals[0] += node.weight * (state.work - work_before)
         if term == FINISHED:
             top -= 1
         elif term != HALTED:
