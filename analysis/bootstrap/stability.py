@@ -84,10 +84,11 @@ def _search(shared: tuple[Design, Plan], indices: Ints, job: Job) -> Batch:
     design, plan = shared
     indices = np.sort(indices)
     distinct = 1 + np.count_nonzero(np.diff(indices), axis=1)
+    resamples = [design.resample(index) for index in indices]  # together, as they share the processor's cache
     batch: Batch = []
-    for index, rows in zip(indices, distinct.tolist(), strict=True):
+    for resample, rows in zip(resamples, distinct.tolist(), strict=True):
         try:
-            model = select_model(design.resample(index), _within(plan, design, rows), job)
+            model = select_model(resample, _within(plan, design, rows), job)
             batch.append(_choice(model, design))
         except RegselError as refusal:
             batch.append(refusal)
