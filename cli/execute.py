@@ -78,10 +78,12 @@ def _interrupt_stops(job: Job) -> Iterator[None]:
 class _StatusLine:
     def __init__(self) -> None:
         self.terminal = sys.stderr.isatty()
-        self.next_line = time.monotonic() + (0.3 if self.terminal else 1.0)
+        self.next_line: float | None = None
         self.advised = self.shown = False
 
     def show(self, update: Update) -> None:
+        if self.next_line is None:  # quick work says nothing
+            self.next_line = time.monotonic() + (0.3 if self.terminal else 2.0)
         if time.monotonic() < self.next_line:
             return
         if update.advice and not self.advised:

@@ -81,6 +81,10 @@ class RegselApp(App[None], inherit_bindings=False):
             import regsel.tui.pages.dataset
             import regsel.tui.workbench  # noqa: F401
         self.post_message(FromWorker(self._start))
+        if not self.is_headless:
+            from regsel.tui.preloading import preload
+
+            preload(lambda: self.bench is not None and not self.bench.tasks.running)
 
     def _start(self) -> None:
         from regsel.tui.keyboard import take_keys

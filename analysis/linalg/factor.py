@@ -9,6 +9,7 @@ from scipy.linalg import lapack
 from regsel.data.arrays import Floats, Mask
 
 _CACHED_CELLS = 60_000  # rows are taken in pieces that stay in the processor's cache
+_SHORT_WORK = 1e8  # multiplications: a few milliseconds
 _NARROW = 64  # up to this many columns, one call to LAPACK is the quickest way
 
 
@@ -38,10 +39,11 @@ def _triangle(blocks: list[Floats]) -> Floats:
     stacked = np.empty((sum(map(len, blocks)), width), order="F")
     np.concatenate(blocks, out=stacked)
     height = min(stacked.shape)
-    if width < 32:
-        packed = lapack.dgeqrf(stacked, overwrite_a=True)[0]
+    # dgeqrt is quicker on all but narrow blocks. It holds the GIL, though, so it gets only short work.
+    if width >= 32 and stacked.size * height < _SHORT_WORK:
+        packed = lapack.dgeqrt(min(height, 16), stacked, overwrite_a=True)[0]
     else:
-        packed = lapack.dgeqrt(min(height, 16 if width < 200 else 32), stacked, overwrite_a=True)[0]
+        packed = lapack.dgeqrf(stacked, lwork=64 * width, overwrite_a=True)[0]
     return np.where(_upper(height, width), packed[:height], 0.0)
 
 
