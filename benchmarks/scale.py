@@ -3,7 +3,7 @@
     python scale.py [ROWS]    best subset, ten-fold CV, on ROWS x 50 and a tenth, beside pandas.read_csv
     python scale.py cluster   a long exact search on one and on two Dask worker processes
 
-Files are written once to the temporary folder, and stay there: ten million rows take 9 GB.
+Files are written once to the temporary folder, and stay there: ten million rows take 10 GB.
 Times are of whole processes, with the file in the system's cache where it fits.
 """
 
@@ -56,6 +56,14 @@ def files(rows: int) -> tuple[Path, Path]:
     return csv, parquet
 
 
+def cached(file: Path) -> Path:
+    """Read the file once, as pandas' memory may have pushed it out of the system's cache."""
+    with file.open("rb") as content:
+        while content.read(1 << 24):
+            pass
+    return file
+
+
 def measure(*words: object) -> tuple[float, float, str]:
     """The seconds, the peak memory in MB, and the output of a Python process."""
     start = time.perf_counter()
@@ -69,7 +77,7 @@ def measure(*words: object) -> tuple[float, float, str]:
 
 def search(file: Path) -> tuple[float, float, dict]:
     options = "-y", "y", "--cv", "10", "--format", "json", "--quiet"
-    seconds, megabytes, output = measure("-m", "regsel.cli.main", "search", file, *options)
+    seconds, megabytes, output = measure("-m", "regsel.cli.main", "search", cached(file), *options)
     return seconds, megabytes, json.loads(output)
 
 
@@ -79,7 +87,7 @@ def large_files(rows: int) -> None:
     earlier: dict[str, float] = {}
     for count in (rows // 10, rows):
         csv, parquet = files(count)
-        peer, megabytes, _ = measure("-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", csv)
+        peer, megabytes, _ = measure("-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", cached(csv))
         print_row(f"{count:,}", "pandas.read_csv", peer, round(megabytes), "", "")
         errors = []
         for name, file in {"CSV": csv, "Parquet": parquet}.items():
