@@ -37,7 +37,9 @@ def _ready_for(event: events.Key | events.Paste, app: "RegselApp", bench: "Workb
     if page is None or not page.is_about_to_fill or not isinstance(event, events.Key):
         return True
     active = app.frame.active_bindings.get(event.key)
-    return active is not None and active.node is app.frame
+    if active is None or active.node is not app.frame or active.binding.action == "export":
+        return False
+    return page.knows_its_views or not active.binding.action.startswith("view")
 
 
 async def _act(event: events.Key | events.Paste, app: "RegselApp") -> None:

@@ -70,6 +70,7 @@ class Page(Vertical):
         self.bench = bench
         self.view = ""
         self.titles: list[str] = []
+        self.knows_its_views = False
         self.view_bar = Bar(id="views")
         self.main = Document("main", cursor=True)
         self.above, self.side, self.below = Document("above"), Document("side"), Document("below")
@@ -159,9 +160,10 @@ class Page(Vertical):
         return self.views()
 
     def redraw(self) -> None:
+        self.knows_its_views = False
         try:
             views = self._all_views()
-            self.titles = list(views)
+            self.titles, self.knows_its_views = list(views), True
             self.view = self.view if self.view in views else self.titles[0]
             panes = views[self.view]()
             self._waiting_since = None

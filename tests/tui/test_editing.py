@@ -1,0 +1,132 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from model_helpers import noise
+
+
+@pytest.fixture
+def table(tmp_path):
+    frame = noise(60, "a b y").assign(k=[1, 2, 3] * 20, g=["u", "v"] * 30)[[*"abkgy"]]
+    frame.loc[:2, ["a", "b"]] = -999
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    return tmp_path / "t.csv"
+
+
+async def test_roles_change_by_one_key_and_can_be_undone(launch, table):
+    async with launch(table) as user:
+        await user.press("space", "down", "m", "down", "c", "i")
+        terms = user.bench.plan.terms
+        assert (terms.drop, terms.force, terms.factor, terms.interactions) == (("a",), ("b",), ("k",), 2)
+        await user.press(*"uuuu")
+        assert len(user.bench.design.terms) == 4
+        await user.press("U", "home", "y")
+        assert (user.bench.plan.terms.response, user.bench.plan.terms.drop) == ("a", ())
+
+
+async def test_a_suspicious_code_becomes_missing_with_one_key(launch, table):
+    async with launch(table, response="y") as user:
+        assert "-999" in user.screen
+        await user.press("a")
+        assert user.bench.design.n == 57
+
+
+async def test_a_reference_level_and_reading_options_can_be_changed(launch, table):
+    async with launch(table) as user:
+        await user.press("down", "down", "down", "enter", "down", "right", "enter")
+        assert "g[u]" in [column.name for column in user.bench.design.candidates.columns]
+        await user.press("r", *["down"] * 6, *"-999", "enter")
+        assert user.bench.dataset.columns["a"].missing == 3
+
+
+async def test_a_bad_formula_comes_back_as_typed_and_changes_nothing(launch, table):
+    async with launch(table) as user:
+        plan = user.bench.plan
+        await user.type("f + log(zz)", "enter")
+        assert "no column 'zz'" in user.screen
+        assert "y ~ . + log(zz)" in user.screen
+        assert user.bench.plan is plan
+        await user.press(*["backspace"] * 7, *"a:b", "enter")
+        assert user.bench.design.terms[-1].label == "a:b"
+
+
+async def test_a_text_response_is_refused_and_the_state_is_kept(launch, table):
+    async with launch(table) as user:
+        await user.press("down", "down", "down", "y")
+        assert "holds text" in user.screen
+        await user.press("enter")
+        assert "y ~ 4 terms" in user.screen
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"file": "gone.csv"}, "gone.csv"),
+        ({"example": "houses", "response": "prize"}, "Did you mean 'price'"),
+    ],
+)
+async def test_a_bad_start_gets_a_message_and_a_working_app(launch, options, words):
+    async with launch(**options) as user:
+        assert words in user.screen
+        await user.type("", "escape", "o", *"longley", "enter")
+        assert "TOTEMP ~" in user.screen
+
+
+async def test_export_asks_before_it_overwrites(launch, table):
+    async with launch(table) as user:
+        Path("mine.md").write_text("mine")
+        await user.type("emine.md", "enter", "enter", "n")
+        assert Path("mine.md").read_text() == "mine"
+        await user.press("enter", "y")
+        assert "| Column |" in Path("mine.md").read_text()
+        await user.type("eno/such/folder.md", "enter")
+        assert "no/such/folder.md" in user.screen and "Export" in user.screen
+        await user.press("up", "right", "enter")
+        assert "| Column |" in user.app.clipboard
+
+
+async def test_tables_sort_filter_and_export_as_shown(launch, table):
+    async with launch(table) as user:
+        await user.press("tab", "tab", *["right"] * 5, "s", "s", "/", "v", "enter", *"erows.csv", "enter")
+    rows = [line.split(",") for line in Path("rows.csv").read_text().splitlines()[1:]]
+    assert len(rows) == 30 and {row[4] for row in rows} == {"v"}
+    assert (np.diff([float(row[5]) for row in rows]) < 0).all()
+
+
+async def test_names_stay_text_on_every_screen(launch):
+    names = ["[bold]a[/]", "g[u]", "\x1b[31mred", "面積"]
+    frame = noise(40, 4).set_axis([*names, "y"], axis=1)
+    frame.assign(y=frame.sum(axis=1)).to_csv("odd.csv", index=False)
+    async with launch("odd.csv") as user:
+        await user.press("3", "enter")
+        for keys in ("1", "2", "4g", "6"):
+            await user.press(*keys)
+            assert all(name in user.screen for name in ("[bold]a[/]", "g[u]", "[31mred", "面積"))
+            assert "\x1b" not in user.screen
+
+
+async def test_help_and_the_palette_come_from_the_keys_in_force(launch, table):
+    async with launch(table) as user:
+        await user.press("?")
+        assert "Make this column the response" in user.screen
+        await user.type("", "escape", ":", *"pairwise", "enter")
+        assert user.bench.plan.terms.interactions == 2
+
+
+async def test_results_of_an_earlier_plan_say_so(launch, table):
+    async with launch(table) as user:
+        await user.press("4", "enter")
+        await user.press("1", "space", "4")
+        assert "earlier plan" in user.screen
+        await user.press("u", "down")
+        assert "earlier plan" not in user.screen
+
+
+async def test_work_is_offered_again(launch, table):
+    async with launch(table) as user:
+        await user.press("space", "4", "enter")
+        await user.press("space")
+    async with launch(table) as user:
+        assert "1 finished search" in user.screen
+        await user.press("enter")
+        assert (user.bench.plan.terms.drop, len(user.bench.work.pinned)) == (("a",), 1)
