@@ -54,7 +54,8 @@ class Setting:
         if type(value) is int and self.kind in (float, str):
             value = self.kind(str(value))
         low, high = self.option.low, self.option.high
-        if type(value) is not self.kind or (self.kind is float and not math.isfinite(value)):
+        has_kind = type(value) is self.kind
+        if not has_kind or (self.kind is float and not math.isfinite(value)):
             wanted = _WANTED[self.kind]
         elif self.choices and value not in self.choices:
             wanted = "one of " + ", ".join(self.choices)

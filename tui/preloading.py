@@ -21,7 +21,7 @@ def preload(is_idle: Callable[[], bool]) -> None:
         if KERNELS.ready[stage].is_set():
             exercise_kernels(stage)
 
-    steps = [
+    steps: list[Callable[[], object]] = [
         *(partial(importlib.import_module, f"regsel.tui.{module}") for module in _SCREEN),
         partial(load_kernels, "fit"),
         partial(load_kernels, "subset"),

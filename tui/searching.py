@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from regsel.analysis.job import Job
@@ -14,6 +15,7 @@ from regsel.analysis.run import Run, finish_run, run_search
 from regsel.analysis.views.criteria import criteria_table
 from regsel.analysis.views.runs import run_headline
 from regsel.data.errors import RegselError
+from regsel.tui.frame import CRITERIA
 
 if TYPE_CHECKING:
     from regsel.analysis.design.design import Design
@@ -60,18 +62,18 @@ class Searching:
         def done(run: Run) -> None:
             bench.add_run(run, replacing=earlier)
             saver.running = None
-            onward = "" if bench.app.frame.number == 4 else " 4 shows the criteria."
+            onward = "" if bench.app.frame.number == CRITERIA else " 4 shows the criteria."
             bench.say(f"{run_headline(run)} It took {format_seconds(run.seconds)}.{onward}")
 
         def failed(error: RegselError) -> None:
             saver.running = None
             bench.app.show_error(error)
 
-        method = plan.search.method
+        method, work = plan.search.method, partial(run_search, design, plan, earlier=earlier)
+        kernels = "subset" if method in (*SUBSET, "full") else "all"
         bench.tasks.start(
-            "search", f"{METHODS[method].title}: starting", lambda job: run_search(design, plan, job, earlier),
-            done, failed, preview, kernels="subset" if method in (*SUBSET, "full") else "all",
-        )  # fmt: skip
+            "search", f"{METHODS[method].title}: starting", work, done, failed, preview, kernels
+        )
 
     def start_race(self) -> None:
         design, plan = self.bench.design, self.bench.plan

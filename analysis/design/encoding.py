@@ -42,9 +42,9 @@ def variable_values(variable: Variable, frame: pd.DataFrame) -> Floats:
 def categories(column: "pd.Series[float]") -> tuple[Ints, list[str]]:
     """Codes (-1 where missing) and level names, for a column of any type."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.codes.to_numpy(np.int64), list(column.cat.categories)
+        return np.asarray(column.cat.codes, np.int64), list(column.cat.categories)
     codes, values = pd.factorize(column, sort=True)
-    return codes.astype(np.int64), [str(value).removesuffix(".0") for value in values.tolist()]
+    return np.asarray(codes, np.int64), [str(value).removesuffix(".0") for value in values.tolist()]
 
 
 def level_codes(variable: Variable, frame: pd.DataFrame) -> Ints:

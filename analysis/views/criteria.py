@@ -15,8 +15,8 @@ from regsel.data.arrays import Floats
 _AXES = {"size": "Size", "step": "Step", "lambda": "λ", "components": "Components"}
 _PLOTTED = ("cv_rmse", "bic", "test_rmse", "cp", "adj_r2", "aic", "press", "aicc", "r2", "ebic")
 _TABULATED = (
-    "r2", "adj_r2", "cp", "aic", "aicc", "bic", "ebic", "press", "cv_rmse", "cv_se", "train_rmse", "test_rmse",
-    "test_mae", "test_r2", "rss",
+    "r2", "adj_r2", "cp", "aic", "aicc", "bic", "ebic", "press", "cv_rmse", "cv_se", "train_rmse",
+    "test_rmse", "test_mae", "test_r2", "rss",
 )  # fmt: skip
 
 

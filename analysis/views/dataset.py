@@ -46,8 +46,8 @@ def columns_table(dataset: Dataset, design: Design | None = None) -> Table:
         dates = f"{summary.earliest} to {summary.latest}" if summary.earliest else ""
         kind = "factor" if name in factors else column.kind
         rows.append([
-            name, roles[name], kind, column.missing or None, summary.distinct, shape, summary.mean, summary.sd,
-            summary.minimum, summary.median, summary.maximum, levels or dates,
+            name, roles[name], kind, column.missing or None, summary.distinct, shape, summary.mean,
+            summary.sd, summary.minimum, summary.median, summary.maximum, levels or dates,
         ])  # fmt: skip
     headings = [Heading(label) for label in ("Column", "Role", "Type", "Missing", "Values", "Shape")]
     headings += [Heading(label, format=".4g") for label in ("Mean", "SD", "Min", "Median", "Max")]

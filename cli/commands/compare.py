@@ -1,5 +1,6 @@
 """regsel compare"""
 
+from regsel.analysis.applicable import require_applicable
 from regsel.analysis.comparison.compare import Entry, compare
 from regsel.analysis.comparison.record import comparison_record
 from regsel.analysis.design.build import build_design
@@ -7,7 +8,6 @@ from regsel.analysis.model import fit_terms
 from regsel.analysis.run import run_search
 from regsel.analysis.settings import updated
 from regsel.analysis.views.dataset import rows_notes
-from regsel.analysis.applicable import require_applicable
 from regsel.cli.call import Call, Result
 from regsel.data.errors import RegselError
 

@@ -10,8 +10,8 @@ from regsel.tui.frame import CRITERIA, MODEL
 
 KEYS = [
     *(key for key in string.ascii_lowercase if key != "q"), *"RSUG?:1234567" * 2, *"~.^ -0",
-    *["enter", "escape", "tab", "down", "space"] * 5, "up", "left", "right", "home", "end", "pagedown", "pageup",
-    "shift+tab", "backspace",
+    *["enter", "escape", "tab", "down", "space"] * 5, "up", "left", "right", "home", "end", "pagedown",
+    "pageup", "shift+tab", "backspace",
 ]  # fmt: skip
 
 

@@ -7,8 +7,8 @@ from functools import partial
 from regsel.tui.dialogs.chooser import Choice, Chooser
 
 _TABLE_ENDINGS = (
-    ".csv", ".tsv", ".txt", ".dat", ".data", ".tab", ".gz", ".bz2", ".xz", ".zst", ".zip", ".xlsx", ".xlsm", ".xls",
-    ".ods", ".parquet", ".dta", ".sav", ".zsav", ".sas7bdat", ".xpt", ".toml",
+    ".csv", ".tsv", ".txt", ".dat", ".data", ".tab", ".gz", ".bz2", ".xz", ".zst", ".zip", ".xlsx",
+    ".xlsm", ".xls", ".ods", ".parquet", ".dta", ".sav", ".zsav", ".sas7bdat", ".xpt", ".toml",
 )  # fmt: skip
 _MOST_LISTED = 2000
 

@@ -141,7 +141,8 @@ class DatasetPage(Page):
             return Text()
         design = self.bench.design
         if design is not None and self.view == "Columns" and self.name_here in design.account.set_aside:
-            text = f"{self.name_here} is set aside: {design.account.set_aside[self.name_here]}. Space restores it."
+            reason = design.account.set_aside[self.name_here]
+            text = f"{self.name_here} is set aside: {reason}. Space restores it."
         elif (hint := self._hint()) is not None:
             text = f"{hint.message} Press a to {_REMEDIES[hint.action or '']}."
         elif design is None:

@@ -104,6 +104,8 @@ class Page(Vertical):
 
     @property
     def is_about_to_fill(self) -> bool:
+        if "search" in self.bench.tasks.running and not self.bench.tasks.is_slow("search"):
+            return True
         return self._waiting_since is not None and time.monotonic() - self._waiting_since < _KEY_PATIENCE
 
     def derived(

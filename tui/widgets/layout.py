@@ -87,7 +87,7 @@ class Layout:
         elif titled and table.title:
             self.parts.append(self._wrapped(table.title, f"bold {ACCENT}"))
         if view.state.filter:
-            found = f"{len(view.order):,} of {len(table.rows):,} rows match '{view.state.filter}'. / changes that."
+            found = f"{len(view.order):,} of {len(table.rows):,} rows match '{view.state.filter}'."
             self.parts.append(self._wrapped(found, ACCENT))
         self.parts.append(view)
         self.parts += [self._wrapped(note, MUTED) for note in table.notes]
