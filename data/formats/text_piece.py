@@ -67,17 +67,18 @@ def _by_columns(data: bytes, form: TextFormat, names: Sequence[str]) -> RawBlock
     dialect = form.dialect
     quoted = dialect.quote.encode() in data
     padded = dialect.aligned and (data[:1] == b" " or any(run in data for run in _PADDING))
-    if padded or dialect.escape or (b"\r" in data and count_byte(data, "\r") != count_byte(data, "\n")):
+    if padded or dialect.escape or (b"\r" in data and _has_lone_returns(data)):
         return None
     frame = _parse(data, form, names, quoted)
     if frame is None or (quoted and frame.height != count_byte(data, "\n") + (data[-1:] != b"\n")):
         return None
     series = {column.name: column for column in frame.get_columns()}
-    texts = [column for column in series.values() if column.dtype == polars.String]
+    texts = (column for column in series.values() if column.dtype == polars.String)
     if quoted and any(column.str.starts_with(f" {dialect.quote}").any() for column in texts):
         return None
     # The first pass reads all columns, and the later ones need not look again.
-    if len(names) == len(form.rules) and (_has_short_rows(frame, texts, data, dialect) or _has_blanks(frame)):
+    blank = _blank_lines(frame, data, form) if len(names) == len(form.rules) else {}
+    if len(names) == len(form.rules) and _has_short_rows(frame, data, dialect.delimiter, blank):
         return None
     views = polars.CompatLevel.newest()
     cells = {
@@ -86,7 +87,7 @@ def _by_columns(data: bytes, form: TextFormat, names: Sequence[str]) -> RawBlock
         else from_numbers(column.to_numpy().astype(np.float64, copy=False), form.rules[name])
         for name, column in series.items()
     }
-    return RawBlock(cells, frame.height)
+    return RawBlock(cells, frame.height, list(blank))
 
 
 def _parse(data: bytes, form: TextFormat, names: Sequence[str], quoted: bool) -> "polars.DataFrame | None":
@@ -118,18 +119,24 @@ def _parse(data: bytes, form: TextFormat, names: Sequence[str], quoted: bool) ->
     return None
 
 
-def _has_short_rows(
-    frame: "polars.DataFrame", texts: "list[polars.Series]", data: bytes, dialect: Dialect
-) -> bool:
+def _has_lone_returns(data: bytes) -> bool:
+    """They end a line, but not for Polars."""
+    text = np.frombuffer(data, np.uint8)
+    return bool((text.take(np.flatnonzero(text == ord("\r")) + 1, mode="clip") != ord("\n")).any())
+
+
+def _has_short_rows(frame: "polars.DataFrame", data: bytes, delimiter: str, blank: dict[int, str]) -> bool:
     """Polars fills them without a word."""
     if not frame.to_series(-1).has_nulls():
         return False
-    in_cells = sum(int(column.str.count_matches(dialect.delimiter, literal=True).sum()) for column in texts)
-    return count_byte(data, dialect.delimiter) - in_cells != frame.height * (frame.width - 1)
+    texts = (column for column in frame.get_columns() if not column.dtype.is_numeric())
+    others = sum(int(column.str.count_matches(delimiter, literal=True).sum()) for column in texts)
+    others += "".join(blank.values()).count(delimiter)
+    return count_byte(data, delimiter) - others != (frame.height - len(blank)) * (frame.width - 1)
 
 
-def _has_blanks(frame: "polars.DataFrame") -> bool:
-    """Whether any row is without a value."""
+def _blank_lines(frame: "polars.DataFrame", data: bytes, form: TextFormat) -> dict[int, str]:
+    """The lines that hold no row, by position. A row of missing marks is not one of them."""
     empty = np.ones(frame.height, bool)
     for column in sorted(frame.get_columns(), key=lambda column: not column.dtype.is_numeric()):
         blank = (
@@ -137,8 +144,11 @@ def _has_blanks(frame: "polars.DataFrame") -> bool:
         )
         empty &= blank.to_numpy()
         if not empty.any():
-            return False
-    return True
+            return {}
+    lines = data.split(b"\n")
+    found = {row: lines[row].decode(errors="replace") for row in np.flatnonzero(empty).tolist()}
+    records = form.dialect.records(found.values())
+    return {row: found[row] for row, (cells, _) in zip(found, records, strict=True) if form.is_blank(cells)}
 
 
 def _row_by_row(data: bytes, form: TextFormat, names: Sequence[str], file: str) -> RawBlock:
