@@ -26,12 +26,21 @@ def lean_kernel(function: F) -> F:
     return cast(F, numba.njit(cache=True, _nrt=False, **_OPTIONS)(function))
 
 
-def inner_kernel(function: F) -> F:
-    """A lean kernel that only other kernels may call. Having no entry from Python, it compiles faster."""
-    dispatcher = numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function)
+def _for_kernels(function: F, inline: bool) -> F:
+    dispatcher = numba.njit(_nrt=False, no_cpython_wrapper=True, forceinline=inline, **_OPTIONS)(function)
     template = dispatcher.get_call_template
     # Left alone, numba compiles the function again for each constant that it is called with.
     dispatcher.get_call_template = lambda kinds, named: template(
         tuple(map(numba.types.unliteral, kinds)), named
     )
     return cast(F, dispatcher)
+
+
+def inner_kernel(function: F) -> F:
+    """A lean kernel that only other kernels may call. Having no entry from Python, it compiles faster."""
+    return _for_kernels(function, inline=False)
+
+
+def inline_kernel(function: F) -> F:
+    """An inner kernel that is copied into its callers, as passing its arrays would outweigh its work."""
+    return _for_kernels(function, inline=True)

@@ -18,7 +18,7 @@ from regsel.analysis.subset.incumbents import Goal, ranked
 from regsel.analysis.subset.inputs import largest_size, layout_of, linear_score, problem_of
 from regsel.analysis.subset.monitor import describe, gaps, watch
 from regsel.analysis.subset.near_ties import near_tie_sections, near_ties
-from regsel.analysis.subset.search import State, begin
+from regsel.analysis.subset.search import State, begin, load_kernels
 from regsel.data.arrays import Mask
 from regsel.data.errors import RegselError
 from regsel.data.limits import require_memory
@@ -43,7 +43,7 @@ def _goal(design: Design, settings: SearchSettings) -> Goal:
         goal = Goal(goal.smallest, len(scale) - 1, goal.keep, scale, offset)
     if goal.smallest > goal.largest:
         raise RegselError(
-            f"The smallest size is {goal.smallest}, but no model can have more than {goal.largest} coefficients.",
+            f"The smallest size is {goal.smallest}, but the largest possible is {goal.largest}.",
             "Lower the smallest size, or raise the largest.",
         )
     kept = goal.keep * (1 if settings.only_best else largest + 1)
@@ -70,6 +70,7 @@ class _Request:
         limit = plan.search.time_limit
         if state is not None and replace(self.settings, time_limit=limit) != plan.search:
             return best_subset(self.design, plan, job)
+        load_kernels()
         deadline = None if limit is None else time.monotonic() + limit
         problem = problem_of(self.design)
         state = state or begin(problem, self.goal, job)

@@ -97,7 +97,7 @@ class _Walk:
         return self._path(self.steps, finished=False)
 
     def _fill(self) -> None:
-        """Go to the model with all terms but the aliased or, if that has too many, to the end of a forward pass."""
+        """Go to the model with all terms but the aliased or, if that is too large, far forward."""
         design, stepper, ceiling = self.design, self.stepper, len(self.scale) - 1
         if len(design.candidates.columns) > ceiling and design.full_fit[0].sum() > ceiling:
             self.notes.append("All candidates are too many for the rows, so it starts from a forward search.")
@@ -146,7 +146,7 @@ class _Walk:
         return int(tied[-1] if self.stepper.model[tied[-1]] else tied[0])  # the earliest terms stay
 
     def _by_test(self, moves: Moves) -> int | None:
-        """Remove the least significant term if it is above the threshold, or else add the most significant."""
+        """Remove the least significant term or, if all pass the threshold, add the most significant."""
         terms = np.flatnonzero(np.isfinite(moves.rss))
         here = np.array(self.stepper.rss), np.array(self.stepper.size)
         f, p = _f_test(self.design, moves.rss[terms], moves.size[terms].astype(np.float64), *here)

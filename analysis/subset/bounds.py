@@ -10,7 +10,7 @@ The best v gives the perspective relaxation. A few steps towards it are enough, 
 
 import numpy as np
 
-from regsel.analysis.linalg.compiled import inner_kernel
+from regsel.analysis.linalg.compiled import inline_kernel, inner_kernel
 from regsel.analysis.subset.inverse import BETA, CAP, DIAGONAL, DUAL, SHARE, Node, safe_bound
 from regsel.analysis.subset.lanes import (
     WIDTH,
@@ -33,8 +33,11 @@ from regsel.data.arrays import Floats
 COST, RELAXED, _VALUES, _RANKS, _SORTED, _REACH, _SLOPE, _OWN, _INVERSE, SPARE = range(10)
 SCRATCH_ROWS = SPARE + 2
 
+_NEWTON_STEPS, _SHARE_TOLERANCE = 4, 0.1
+_DAMPING = 0.8  # full steps overshoot, since the price moves between sweeps
 
-@inner_kernel
+
+@inline_kernel
 def narrow(node: Node, bound: Floats, limit: Floats) -> bool:
     """Close the window on the sizes that cannot improve, and return whether any are left."""
     while node.low <= node.high and bound[node.high] >= limit[node.high]:
@@ -135,7 +138,7 @@ def _set_price(vectors: Floats, node: Node, scratch: Floats, drops: int) -> None
         own = load(scratch, (RELAXED, c)) + load(vectors, (DIAGONAL, c)) * load(vectors, (DUAL, c))
         store(scratch, (_OWN, c), magnitude(own) * load(scratch, (_REACH, c)) * load(scratch, (_SLOPE, c)))
     inverse = 1 / node.price
-    for _ in range(4):
+    for _ in range(_NEWTON_STEPS):
         shares, slope = splat(0.0), splat(0.0)
         for c in range(0, f, WIDTH):
             own = load(scratch, (_OWN, c))
@@ -145,7 +148,7 @@ def _set_price(vectors: Floats, node: Node, scratch: Floats, drops: int) -> None
             shares += share
             slope += if_less(0.0, share * (1.0 - share), own, 0.0)
         surplus = total(shares) - drops
-        if abs(surplus) < 0.1:
+        if abs(surplus) < _SHARE_TOLERANCE:
             break
         inverse = min(max(inverse + surplus / (total(slope) + 1e-100), 0.6 * inverse), 1.6 * inverse)
     node.price = min(max(1 / inverse, 1e-100), 1e100)
@@ -161,7 +164,7 @@ def improve_relaxation(h: Floats, vectors: Floats, node: Node, scratch: Floats, 
         own = scratch[RELAXED, j] + vectors[DIAGONAL, j] * dual
         dropped = abs(own) * scratch[_INVERSE, j]
         undecided = (price * scratch[_REACH, j] - abs(own)) * scratch[_SLOPE, j]
-        step = (np.copysign(max(0.0, min(dropped, undecided)), own) - dual) * 0.8
+        step = (np.copysign(max(0.0, min(dropped, undecided)), own) - dual) * _DAMPING
         if step != 0:
             vectors[DUAL, j] = dual + step
             for c in range(0, f, WIDTH):

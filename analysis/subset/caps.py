@@ -7,7 +7,7 @@ it falls short, so the caps are valid however poor the sweeps were. They stay va
 
 import numpy as np
 
-from regsel.analysis.linalg.compiled import inner_kernel
+from regsel.analysis.linalg.compiled import inline_kernel, inner_kernel
 from regsel.analysis.subset.inverse import CAP, DIAGONAL, DUAL, SHARE, Inverses, Node
 from regsel.analysis.subset.lanes import (
     WIDTH,
@@ -23,10 +23,13 @@ from regsel.analysis.subset.lanes import (
 from regsel.analysis.subset.problem import EPSILON
 from regsel.data.arrays import Floats
 
+_FIRST_SWEEPS, _SWEEPS = 8, 3  # from random directions, and from the parent's
+_LEAST_WEIGHT = 0.06
+_ALLOWANCE = 0.05  # added to each d_j − H_jj, as a share of it, for what the sweeps have not yet found
 _SCATTER = np.random.default_rng(0).standard_normal((256, WIDTH))
 
 
-@inner_kernel
+@inline_kernel
 def _sweep(h: Floats, vectors: Floats, directions: Floats, f: int) -> None:
     """Turn each direction u_j towards g = Σ_{i≠j} H_ij u_i, with d_j = H_jj + |g| / |u_j|.
 
@@ -43,7 +46,7 @@ def _sweep(h: Floats, vectors: Floats, directions: Floats, f: int) -> None:
             g3 += h[j, i + 3] * load(directions, (i + 3, 0))
         g = (g0 + g1) + (g2 + g3)
         share = vectors[SHARE, j]
-        weight = share * (1 - share) + 0.06
+        weight = share * (1 - share) + _LEAST_WEIGHT
         pull = total(g * g) / weight + 1e-28 * vectors[DIAGONAL, j]
         excess = 0.5 * pull + np.sqrt(pull * (0.25 * pull + vectors[DIAGONAL, j]))
         vectors[CAP, j] = vectors[DIAGONAL, j] + excess
@@ -56,7 +59,7 @@ def _certify(h: Floats, vectors: Floats, rest: Floats, scratch: Floats, f: int, 
     diagonal, least = scratch[0], scratch[1]
     for j in range(f):
         excess = vectors[CAP, j] - vectors[DIAGONAL, j] + 4 * EPSILON * h[j, j]
-        least[j], diagonal[j] = 0.05 * excess, (1 + 0.05) * excess
+        least[j], diagonal[j] = _ALLOWANCE * excess, (1 + _ALLOWANCE) * excess
         vectors[CAP, j] = h[j, j] + diagonal[j]
     for j in range(f - 1, -1, -1):
         # Row j of `rest` becomes the negated row of the Schur complement; `diagonal` keeps its pivots.
@@ -90,13 +93,13 @@ def fit_caps(inverses: Inverses, slot: int, node: Node, scratch: Floats) -> floa
         inverses.directions[slot],
         node.free,
     )
-    sweeps = 3
+    sweeps = _SWEEPS
     if node.tuned_at == 0:
-        sweeps = 10
+        sweeps = _FIRST_SWEEPS
         for j in range(f):
             vectors[SHARE, j], vectors[DUAL, j] = 0.5, 0.0
             for i in range(WIDTH):
-                directions[j, i] = 0.1 * _SCATTER[j % 256, i] / np.sqrt(vectors[DIAGONAL, j])
+                directions[j, i] = 0.1 * _SCATTER[j % len(_SCATTER), i] / np.sqrt(vectors[DIAGONAL, j])
         node.price = 0.0
     for j in range(f, (f + 3) // 4 * 4):
         store(directions, (j, 0), 0.0)

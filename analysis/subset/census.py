@@ -14,7 +14,7 @@ from regsel.analysis.subset.inverse import Node
 from regsel.analysis.subset.terms import FREE, IN, Status
 from regsel.data.arrays import Floats
 
-_GOLDEN = 0.6180339887498949  # its multiples spread evenly over [0, 1)
+_MULTIPLIER, _MODULUS = 48271, 2**31 - 1  # the minimal standard generator, whose state fits in a float
 
 
 class Census(NamedTuple):
@@ -27,7 +27,9 @@ NO_CENSUS = Census(np.zeros((0, 0)), np.zeros(2), 1.0)
 
 
 def make_census(seed: int, generosity: float) -> Census:
-    return Census(np.zeros((256, 128)), np.array([0.0, np.random.default_rng(seed).random()]), generosity)
+    return Census(
+        np.zeros((256, 128)), np.array([0.0, np.random.default_rng(seed).integers(1, _MODULUS)]), generosity
+    )
 
 
 @inner_kernel
@@ -41,6 +43,6 @@ def is_sampled(census: Census, node: Node, status: Status) -> bool:
     chance = census.generosity * node.weight / census.met[stratum]
     if chance >= 1:
         return True
-    census.totals[1] = (census.totals[1] + _GOLDEN) % 1
+    census.totals[1] = int(census.totals[1]) * _MULTIPLIER % _MODULUS
     node.weight /= chance
-    return bool(census.totals[1] < chance)
+    return bool(census.totals[1] < chance * _MODULUS)

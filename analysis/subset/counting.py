@@ -176,7 +176,7 @@ class _Counter:
         return counts
 
     def _interchangeable(self, graph: Graph) -> list[list[int]]:
-        """Classes of the terms that need nothing, such that exchanging two of a class leaves the graph the same."""
+        """The terms that need nothing, in classes within which an exchange leaves the graph the same."""
         below: dict[int, set[int]] = {term: set() for term in graph}
         for term in reversed(graph):
             for parent in itertools.chain(*graph[term]):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regsel.analysis.linalg.compiled import inner_kernel, lean_kernel
+from regsel.analysis.linalg.compiled import inline_kernel, inner_kernel, lean_kernel
 from regsel.analysis.linalg.rank import append_column
 from regsel.analysis.subset.lanes import WIDTH, load, padded, splat, store
 from regsel.analysis.subset.problem import Problem, aligned
@@ -25,6 +25,7 @@ _STATE = np.dtype(
         ("terms", "i8"),  # how many are held
         ("rank", "i8"),
         ("lengths_known", "i8"),  # the rank up to which `lengths` is valid
+        ("products_at", "i8"),  # the rank whose residual `products` belongs to, or -1
         ("nodes", "i8"),  # visited by the tree
         ("work", "f8"),  # roughly in nanoseconds; unlike a clock, the same on every run
     ]
@@ -73,7 +74,8 @@ def make_factor(p: int, m: int, term_count: int) -> Factor:
 @lean_kernel
 def reset_factor(problem: Problem, factor: Factor) -> None:
     keep_terms(factor, 0)
-    factor.state[0].work, factor.state[0].nodes = 0.0, 0
+    state = factor.state[0]
+    state.products_at, state.nodes, state.work = -1, 0, 0.0
     for r in range(problem.y.size):
         factor.residuals[0, r] = problem.y[r]
     for j in range(problem.x.shape[0]):
@@ -83,7 +85,7 @@ def reset_factor(problem: Problem, factor: Factor) -> None:
         factor.lengths[0, j] = length
 
 
-@inner_kernel
+@inline_kernel
 def keep_terms(factor: Factor, count: int) -> None:
     """Shorten the factorisation to its first `count` terms."""
     state = factor.state[0]
@@ -92,9 +94,11 @@ def keep_terms(factor: Factor, count: int) -> None:
             factor.is_held[factor.held[i]] = OUT
         state.terms, state.rank = count, factor.rank_before[count]
         state.lengths_known = min(state.lengths_known, state.rank)
+        if state.products_at > state.rank:
+            state.products_at = -1
 
 
-@inner_kernel
+@inline_kernel
 def try_column(problem: Problem, factor: Factor, j: int) -> bool:
     """Orthogonalise column j into the next row of the basis, and find its effect; False if it is aliased."""
     state = factor.state[0]
@@ -132,7 +136,7 @@ def append_term(problem: Problem, factor: Factor, term: int) -> int:
     return int(state.rank - before)
 
 
-@inner_kernel
+@inline_kernel
 def current_rss(factor: Factor) -> float:
     rss = 0.0
     for value in factor.residuals[factor.state[0].rank]:
@@ -184,7 +188,7 @@ def has_idle_term(problem: Problem, factor: Factor, model: Status) -> bool:
     return False
 
 
-@inner_kernel
+@inline_kernel
 def inner_products(problem: Problem, vector: Floats, products: Floats) -> None:
     """products[j] = x_j · vector."""
     across, m = problem.across, vector.size
@@ -201,18 +205,20 @@ def inner_products(problem: Problem, vector: Floats, products: Floats) -> None:
             store(products, c, load(products, c) + part)
 
 
-@inner_kernel
+@inline_kernel
 def find_gains(problem: Problem, factor: Factor, status: Status) -> None:
     """For each column of a FREE term, the fall in RSS if it alone were added, or ALIASED."""
     state, lengths, products = factor.state[0], factor.lengths, factor.products
     rank = state.rank
-    state.work += (rank - state.lengths_known + 1) * problem.across.size * 0.06 + 2 * products.size
+    passes = rank - state.lengths_known + (state.products_at != rank)
+    state.work += passes * problem.across.size * 0.1 + 4 * products.size
     for k in range(state.lengths_known, rank):
         inner_products(problem, factor.basis[k], products)
         for c in range(0, products.size, WIDTH):
             store(lengths, (k + 1, c), load(lengths, (k, c)) - load(products, c) * load(products, c))
-    state.lengths_known = rank
-    inner_products(problem, factor.residuals[rank], products)
+    if passes:
+        inner_products(problem, factor.residuals[rank], products)
+    state.lengths_known = state.products_at = rank
     for j in range(factor.gains.size):
         if status[problem.terms.owner[j]] != FREE:
             continue

@@ -10,6 +10,7 @@ from regsel.analysis.subset.stack import MOST_NODES_GIVEN, new_workspace
 from regsel.analysis.subset.terms import FREE
 from regsel.analysis.subset.tree import explore
 
+_GENEROSITY = 2.0, 4.0, 8.0  # of the first census, the second and the rest
 _REMEMBERED = 3  # censuses
 _OUTDATED = 3.0  # a total this many times the latest came from worse incumbents
 
@@ -43,7 +44,7 @@ class Forecast:
             nodes = Nodes.joined(state.open).still_open(state.best.limit)
             self._waiting = nodes.take(np.argsort((nodes.status == FREE).sum(axis=1), kind="stable"))
             self._best, self._work_before = state.best.copy(), state.work
-            self._census = make_census(len(self._totals), 2.0 if self._totals else 1.0)
+            self._census = make_census(len(self._totals), _GENEROSITY[min(len(self._totals), 2)])
         end = space.factor.state[0]["work"] + budget
         while (left := end - space.factor.state[0]["work"]) > 0 and not stop[0]:
             if self._depth == 0:

@@ -45,7 +45,7 @@ def load_stack(stack: Stack, nodes: Nodes) -> int:
     stack.status[:depth] = nodes.status
     stack.bounds[:depth, :sizes] = nodes.bounds
     stack.nodes[:depth] = (0, sizes - 1, 0, NO_INVERSE, 0, 0.0, 0.0, 0.0, 0.0, 1.0)
-    return depth
+    return nodes.number
 
 
 def descend(

@@ -205,7 +205,7 @@ def _rank(
 
 
 def ranked(best: Incumbents, root: Status) -> tuple[Mask, list[int], list[int], int]:
-    """The models by size and then score, their sizes, their ranks within a size, and the best one's row or -1.
+    """The models by size and score, their sizes, their ranks within a size, and the best row or -1.
 
     The first row has the forced terms alone, with the size -1 if that model was not kept.
     """

@@ -61,7 +61,7 @@ def _fold(builder: Any, value: Any, combine: Callable[[Any, Any], Any]) -> Any:
 
 
 def _define(function: Any, result: Any, emit: Callable[..., Any], arity: int, shared: bool = False) -> None:
-    """Compile calls of `function` on lanes and numbers. A `shared` one keeps its meaning for numbers alone."""
+    """Compile calls of `function` on lanes and numbers. A `shared` one is unchanged for numbers alone."""
 
     def result_type(*kinds: Any) -> Any:
         fits = all(kind == _LANES or isinstance(kind, types.Number) for kind in kinds)

@@ -8,16 +8,19 @@ share of its work to the lowest and highest open sizes, each in a tree of its ow
 """
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from regsel.analysis.job import Job
+from regsel.analysis.linalg.rank import RANK_TOLERANCE, Reduced
 from regsel.analysis.subset.frontier import Nodes, descend
 from regsel.analysis.subset.incumbents import CLOSED, Goal, Incumbents, make_incumbents, merge
-from regsel.analysis.subset.problem import Problem
+from regsel.analysis.subset.problem import Problem, make_problem
 from regsel.analysis.subset.stack import workspace_for
 from regsel.analysis.subset.tasks import Restart, Shared, Task, run_task, stop_flag, swap_limit, warm_start
+from regsel.analysis.subset.terms import Structure, flat_terms
 from regsel.data.arrays import Floats, Ints, Mask
 
 # Work is counted in rough nanoseconds.
@@ -25,7 +28,7 @@ _FIRST_SLICE = 3e6
 _LONGEST_SLICE = 4e8
 _LONG_SEARCH = 2e8
 _QUICK_START = 100  # up to this many columns, the warm start and the first slice take milliseconds
-_FEWEST_HANDS, _MOST_HANDS = 16, 256
+_FEWEST_HANDS, _MOST_HANDS = 24, 256
 
 
 class Band(NamedTuple):
@@ -74,8 +77,17 @@ def begin(problem: Problem, goal: Goal, job: Job) -> State:
     space, stop = workspace_for(problem), stop_flag(job)
     warm_start(problem, space, best, goal.largest, stop)
     left = descend(problem, space, best, root, _FIRST_SLICE, stop)
-    visited = space.factor.state.item()[-2]
+    visited = int(space.factor.state["nodes"][0])
     return State(best, (left,) if left.number else (), work=_FIRST_SLICE, visited=visited, is_warm=True)
+
+
+@cache
+def load_kernels() -> None:
+    """Compile or load every kernel of the search now, so that no time limit or worker thread pays for it."""
+    reduced = Reduced(np.eye(2), np.array([0.6, 0.8]), np.full(2, RANK_TOLERANCE), RANK_TOLERANCE**2)
+    problem = make_problem(reduced, flat_terms(Structure((1, 1), ((), ()), ())))
+    best = begin(problem, Goal(0, 1, 1), Job()).best
+    merge(best.copy(), best, problem.rss_floor)
 
 
 def advance(problem: Problem, state: State, job: Job) -> Iterator[State]:
@@ -104,7 +116,7 @@ def _next_band(problem: Problem, state: State, end: int) -> Band:
 def _round(problem: Problem, state: State, job: Job) -> Iterator[State]:
     limit, order = state.best.limit, min(problem.x.shape)
     # A task starts by factorising its node, which must not be most of its work.
-    budget = max(min(state.work / 50, _LONGEST_SLICE), _FIRST_SLICE, 2.0 * order**3)
+    budget = max(min(state.work / 100, _LONGEST_SLICE), _FIRST_SLICE, 2.0 * order**3)
     count = int(min(max(state.work / (20 * budget), _FEWEST_HANDS), _MOST_HANDS))
     hands, waiting = Nodes.joined(state.open).still_open(limit).deal(count)
     is_long = state.work + 10 * order**3 + 1e5 * len(problem.x) > _LONG_SEARCH

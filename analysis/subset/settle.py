@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regsel.analysis.linalg.compiled import inner_kernel
+from regsel.analysis.linalg.compiled import inline_kernel
 from regsel.analysis.subset.bounds import COST
 from regsel.analysis.subset.factor import (
     ALIASED,
@@ -21,7 +21,7 @@ from regsel.analysis.subset.terms import FREE, IN, OUT, Status, copy_status, nee
 from regsel.data.arrays import Ints
 
 
-@inner_kernel
+@inline_kernel
 def settle_largest(
     problem: Problem,
     factor: Factor,
@@ -47,7 +47,7 @@ def settle_largest(
     node.high = full - 2
 
 
-@inner_kernel
+@inline_kernel
 def settle_smallest(
     problem: Problem, factor: Factor, best: Incumbents, stack: Stack, node: Node, status: Status
 ) -> None:

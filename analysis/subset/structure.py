@@ -4,7 +4,7 @@ import numpy as np
 
 from regsel.analysis.linalg.compiled import inner_kernel
 from regsel.analysis.subset.inverse import Node
-from regsel.analysis.subset.terms import FREE, Status, Terms
+from regsel.analysis.subset.terms import FREE, OUT, Status, Terms, needs_met
 from regsel.data.arrays import Floats, Ints
 
 
@@ -54,3 +54,25 @@ def share_costs(terms: Terms, status: Status, columns: Ints, f: int, costs: Floa
                     by_term[parent] = max(by_term[parent], by_term[term])
     for j in range(f):
         costs[j] = by_term[terms.owner[columns[j]]]
+
+
+@inner_kernel
+def costliest_parent(
+    terms: Terms, status: Status, columns: Ints, f: int, costs: Floats, wanted: Status
+) -> int:
+    """The place in H of the costliest column whose term another still needs, or -1.
+
+    The bounds know little of hierarchy, so they are tight only once such terms are decided.
+    """
+    for term in range(status.size):
+        wanted[term] = False
+    for child in range(status.size):
+        if status[child] != OUT and not needs_met(terms, status, child, False):
+            first, end = terms.group_start[child], terms.group_start[child + 1]
+            for i in range(terms.member_start[first], terms.member_start[end]):
+                wanted[terms.members[i]] = True
+    chosen, top = -1, -1.0
+    for j in range(f):
+        if wanted[terms.owner[columns[j]]] and costs[j] > top:
+            chosen, top = j, costs[j]
+    return chosen

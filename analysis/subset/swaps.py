@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regsel.analysis.linalg.compiled import inner_kernel, lean_kernel
+from regsel.analysis.linalg.compiled import inline_kernel, inner_kernel, lean_kernel
 from regsel.analysis.subset.factor import Factor, inner_products
 from regsel.analysis.subset.incumbents import Incumbents, offer
 from regsel.analysis.subset.lanes import (
@@ -57,7 +57,7 @@ def make_tableau(p: int, order: int, term_count: int) -> Tableau:
     )
 
 
-@inner_kernel
+@inline_kernel
 def _sweep(tableau: Tableau, j: int) -> None:
     """Sweep column j in or out, given its row in _PIVOT."""
     state, rows, vectors = tableau.state[0], tableau.rows, tableau.vectors
@@ -116,7 +116,7 @@ def _drop(problem: Problem, tableau: Tableau, term: int) -> None:
             _sweep(tableau, j)
 
 
-@inner_kernel
+@inline_kernel
 def _best_move(problem: Problem, tableau: Tableau, adding: bool) -> int:
     """The term with the best column to add, or the least useful term to drop; -1 if there is none."""
     terms, vectors, model = problem.terms, tableau.vectors, tableau.model
@@ -138,7 +138,7 @@ def _best_move(problem: Problem, tableau: Tableau, adding: bool) -> int:
     return chosen
 
 
-@inner_kernel
+@inline_kernel
 def _swap(problem: Problem, tableau: Tableau) -> bool:
     """Make the best exchange of one single-column term for another, if any lowers the RSS."""
     terms, state, rows, vectors, model = (

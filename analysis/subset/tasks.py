@@ -60,7 +60,7 @@ def warm_start(problem: Problem, space: Workspace, best: Incumbents, largest: in
 
 
 def _offer_neighbours(problem: Problem, space: Workspace, best: Incumbents, stop: Flag) -> None:
-    """Fill the pools from the models one term away from an incumbent. Until a pool is full, it prunes nothing."""
+    """Offer the models one term away from an incumbent: until a pool is full, it prunes nothing."""
     kept = np.isfinite(best.entries["score"]) & (best.entries["size"] <= swap_limit(problem))
     models, sizes = best.models[kept], best.entries["size"][kept]
     larger = np.where(models == IN, IN, FREE)

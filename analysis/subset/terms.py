@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regsel.analysis.design.terms import Candidates
-from regsel.analysis.linalg.compiled import inner_kernel
+from regsel.analysis.linalg.compiled import inline_kernel, inner_kernel
 from regsel.data.arrays import Ints
 
 Needs = tuple[tuple[int, ...], ...]
@@ -65,7 +65,7 @@ def _offsets(lengths: Sequence[int]) -> Ints:
     return np.cumsum([0, *lengths], dtype=np.int64)
 
 
-@inner_kernel
+@inline_kernel
 def needs_met(terms: Terms, status: Status, term: int, hopeful: bool) -> bool:
     """Whether each group that the term needs has a member IN or, if `hopeful`, still FREE."""
     for group in range(terms.group_start[term], terms.group_start[term + 1]):
@@ -88,7 +88,7 @@ def is_hierarchical(terms: Terms, status: Status) -> bool:
     return True
 
 
-@inner_kernel
+@inline_kernel
 def is_removable(terms: Terms, status: Status, term: int) -> bool:
     """Whether a term of a model is neither forced nor needed by another."""
     if status[term] != IN or terms.root[term] == IN:

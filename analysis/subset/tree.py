@@ -5,7 +5,7 @@ one term. The child that drops the term goes on top of the stack, and the child 
 parent's place, and so the parent's matrix.
 """
 
-from regsel.analysis.linalg.compiled import inner_kernel, lean_kernel
+from regsel.analysis.linalg.compiled import inline_kernel, lean_kernel
 from regsel.analysis.subset import bounds
 from regsel.analysis.subset.bounds import COST, SPARE, narrow, raise_bound
 from regsel.analysis.subset.caps import fit_caps
@@ -25,17 +25,22 @@ from regsel.analysis.subset.problem import Flag, Problem
 from regsel.analysis.subset.rebuild import FINISHED, HALTED, REGULAR, rebuild
 from regsel.analysis.subset.settle import settle_largest, settle_smallest
 from regsel.analysis.subset.stack import Stack
-from regsel.analysis.subset.structure import close_unreachable, count_widths, share_costs
+from regsel.analysis.subset.structure import close_unreachable, costliest_parent, count_widths, share_costs
 from regsel.analysis.subset.terms import FREE, Terms, copy_status, drop_term, fix_term
 from regsel.data.arrays import Floats
 
+# Below these numbers of free columns, the relaxation costs more than it saves: to set up, and to carry on.
+_RELAX_FROM, _RELAX_DOWN_TO = 22, 12
+_REFIT_EVERY = 4  # levels between two fits of the caps
+_TRIES = 3  # sweeps of the relaxation that may pass without closing a size
 
-@inner_kernel
+
+@inline_kernel
 def _relax(inverses: Inverses, slot: int, node: Node, scratch: Floats, bound: Floats, limit: Floats) -> float:
     """Close the window from above while the relaxation makes headway, and return the work done."""
-    h, vectors, f = inverses.matrices[slot], inverses.vectors[slot], node.free
-    work: float = 0.0
-    if node.tuned_at == 0 or node.tuned_at - f >= 4:
+    h, vectors, f = inverses.matrices[slot], inverses.vectors[slot], int(node.free)
+    work = 0.0
+    if node.tuned_at == 0 or node.tuned_at - f >= _REFIT_EVERY:
         work += fit_caps(inverses, slot, node, scratch[SPARE:])
     bounds.start_relaxation(h, vectors, f, scratch)
     tries = 0
@@ -46,12 +51,12 @@ def _relax(inverses: Inverses, slot: int, node: Node, scratch: Floats, bound: Fl
         if not narrow(node, bound, limit):
             return work
         tries = tries + 1 if node.high == high else 1
-        if tries > 3:
+        if tries > _TRIES:
             return work
         bounds.improve_relaxation(h, vectors, node, scratch, node.fixed + f - node.high)
 
 
-@inner_kernel
+@inline_kernel
 def _examine(
     problem: Problem, factor: Factor, best: Incumbents, stack: Stack, inverses: Inverses, top: int
 ) -> int:
@@ -72,15 +77,18 @@ def _examine(
         return FINISHED
     if node.high >= k + f - 1:
         settle_largest(problem, factor, best, stack, node, status, columns)
-    relaxed = f >= 6
+    relaxed = f >= (_RELAX_DOWN_TO if node.tuned_at else _RELAX_FROM)
     if relaxed and narrow(node, bound, best.limit):
         factor.state[0].work += _relax(inverses, slot, node, scratch, bound, best.limit)
     if narrow(node, bound, best.limit) and node.low <= k + 1:
         settle_smallest(problem, factor, best, stack, node, status)
-    return bounds.most_needed(vectors, f, scratch, relaxed) if narrow(node, bound, best.limit) else FINISHED
+    if not narrow(node, bound, best.limit):
+        return FINISHED
+    j = costliest_parent(terms, status, columns, f, scratch[COST], stack.model) if terms.members.size else -1
+    return j if j >= 0 else bounds.most_needed(vectors, f, scratch, relaxed)
 
 
-@inner_kernel
+@inline_kernel
 def _branch(
     terms: Terms, stack: Stack, inverses: Inverses, limit: Floats, top: int, term: int, cost: float
 ) -> bool:

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import statsmodels.formula.api as smf
@@ -24,7 +26,7 @@ def test_each_step_is_the_best_that_brute_force_finds(seed):
         assert all(score[chosen] <= score[rival] + 3 * models.rounding(chosen, rival) for rival in rivals)
 
     forward = [models.index(model) for model in search(design, method="forward").models]
-    for before, after in zip(forward, forward[1:], strict=False):
+    for before, after in pairwise(forward):
         assert_no_better(after, [other for other in neighbours(before) if other > before])
     backward = search(design, method="backward")
     here = models.index(backward.models[-1])
