@@ -1,7 +1,7 @@
 """The Python API: data frames in, results out. Keywords are the command line's options, with underscores."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from threadpoolctl import ThreadpoolController
 
-from regsel.analysis.applicable import require_applicable
+from regsel.analysis.applicable import require_applicable, require_real_drops
 from regsel.analysis.design.build import build_design
 from regsel.analysis.design.design import Design
 from regsel.analysis.job import Job, open_executor
 from regsel.analysis.model import Model
 from regsel.analysis.output.blocks import Section, Table
 from regsel.analysis.output.records import column_keys
-from regsel.analysis.plan import Plan
+from regsel.analysis.plan import CvSettings, Plan, SearchSettings, SplitSettings, TermSettings
 from regsel.analysis.run import Run, run_search
 from regsel.analysis.settings import own_settings, updated
 from regsel.analysis.stopwatch import stopwatch
@@ -57,10 +57,23 @@ def _dataset(data: Data, read: ReadOptions | None = None) -> Dataset:
 def _design(data: Data, model: str, options: dict[str, Any]) -> Design:
     """`model` is a column's name, or else a formula."""
     test = options.pop("test", None)
+    model = str(model)  # pandas allows numbers as names
     is_formula = "~" in model and model not in getattr(data, "columns", ())
     plan = updated(Plan(), {"formula" if is_formula else "response": model, **options})
+    require_applicable(plan)
     dataset = _dataset(data, plan.source.read)
-    return build_design(dataset, plan, frame_like(test, dataset) if isinstance(test, pd.DataFrame) else test)
+    if test is not None:
+        test = frame_like(test, dataset) if isinstance(test, pd.DataFrame) else _dataset(test)
+    design = build_design(dataset, plan, test)
+    require_real_drops([design], [plan.search.method])
+    return design
+
+
+def _refuse(options: dict[str, Any], *unused: type, but: Collection[str] = ()) -> None:
+    """Refuse the settings of these classes, which the function would ignore."""
+    for setting in (setting for group in unused for setting in own_settings(group)):
+        if setting.name in options and setting.name not in but:
+            raise RegselError(f"The setting '{setting.name}' does not apply here.", "Leave it out.")
 
 
 def _own(preset: Any, options: dict[str, Any]) -> Any:
@@ -80,6 +93,7 @@ def check_collinearity(data: Data, model: str, **options: Any) -> "Collinearity"
     """Exact and near dependencies, VIF and condition indices of the candidates."""
     from regsel.analysis.collinearity.assess import assess_collinearity
 
+    _refuse(options, SearchSettings, CvSettings)
     with _job(options) as job:
         return assess_collinearity(_design(data, model, options), job)
 
@@ -93,13 +107,13 @@ def search(data: Data, model: str, **options: Any) -> Run:
         with stopwatch() as elapsed:
             design = _design(data, model, options)
         building = elapsed()
-        require_applicable(design.plan.search, [design.plan.search.method])
         run = run_search(design, design.plan, job)
     return replace(run, seconds=building + run.seconds)
 
 
 def resume(run: Run, **options: Any) -> Run:
     """Go on with an exact search that hit its time limit, under a new `time_limit` or none."""
+    _refuse(options, ReadOptions, TermSettings, SplitSettings)
     with _job(options) as job:
         return run_search(run.path.design, updated(run.plan, {"time_limit": None, **options}), job, run)
 
@@ -117,6 +131,7 @@ def compare(models: Mapping[str, Model | Run], **options: Any) -> "Comparison":
     """Models of one table by name. For a Run, cross-validation redoes its search in each fold."""
     from regsel.analysis.comparison import compare as comparing
 
+    _refuse(options, ReadOptions, TermSettings, SplitSettings, SearchSettings)
     entries = [
         comparing.Entry(name, _model_of(m), m.plan if isinstance(m, Run) else None)
         for name, m in models.items()
@@ -162,6 +177,7 @@ def race_methods(data: Data, model: str, **options: Any) -> "Race":
     """Cross-validate every method on the same folds."""
     from regsel.analysis.race.race import run_race
 
+    _refuse(options, SearchSettings, but=("criterion", "max_size", "time_limit"))
     with _job(options) as job:
         design = _design(data, model, options)
         return run_race(design, design.plan, job)

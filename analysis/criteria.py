@@ -81,7 +81,10 @@ def criterion_values(name: str, rss: ArrayLike, df: ArrayLike, design: Design) -
     """One of RSS_CRITERIA. NaN where it is undefined; a perfect fit has an AIC of minus infinity."""
     scale, offset = _scale_and_offset(name, np.asarray(df, np.float64), design)
     with np.errstate(divide="ignore"):
-        return np.asarray(scale * (np.log(rss) if name in LIKELIHOOD_CRITERIA else np.asarray(rss)) + offset)
+        values = scale * (np.log(rss) if name in LIKELIHOOD_CRITERIA else np.asarray(rss)) + offset
+    if name in ("r2", "adj_r2"):  # rounding error must not make the intercept-only model's negative
+        values = np.where(np.equal(df, 0) & (np.abs(values) < 1e-12), 0.0, values)
+    return np.asarray(values)
 
 
 def rss_threshold(name: str, value: float, df: ArrayLike, design: Design) -> Floats:

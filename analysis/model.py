@@ -30,6 +30,12 @@ class Model:
     recipe: SearchSettings | None = None
     detail: str = ""  # such as "λ = 2.5" or "3 components"
 
+    def __repr__(self) -> str:
+        account = self.design.account
+        notes = [self.detail] * bool(self.detail) + [f"{self.design.n:,} of {account.total:,} rows"]
+        notes += [f"set aside: {', '.join(account.set_aside)}"] * bool(account.set_aside)
+        return f"<{self.formula}; {'; '.join(notes)}>"
+
     @property
     def is_least_squares(self) -> bool:
         """Whether standard errors, F tests and PRESS apply."""

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from regsel.analysis.plan import Plan
 from regsel.analysis.settings import all_settings, own_settings, updated
+from regsel.data.errors import RegselError
 from regsel.data.source import Source
 
 T = TypeVar("T")
@@ -68,4 +69,6 @@ def settings_from(arguments: argparse.Namespace, preset: T, skip: Collection[str
 def plan_from(arguments: argparse.Namespace, skip: Collection[str] = ()) -> Plan:
     plan = settings_from(arguments, Plan(), skip)
     source = Source(getattr(arguments, "file", None), getattr(arguments, "example", None), plan.source.read)
+    if source.file is not None and source.example is not None:
+        raise RegselError("Both a file and an example are named.", "Give one of the two.")
     return dataclasses.replace(plan, source=source)

@@ -42,6 +42,9 @@ class Run:
     def title(self) -> str:
         return METHODS[self.plan.search.method].title
 
+    def __repr__(self) -> str:
+        return f"<{self.title}: {self.path.summary}. Chosen by {self.chosen_by}: {self.chosen!r}>"
+
 
 def criterion_of(settings: SearchSettings) -> CriterionName:
     """The criterion that was asked for, or the method's default."""
@@ -50,24 +53,26 @@ def criterion_of(settings: SearchSettings) -> CriterionName:
     return "cv" if settings.method in (*PENALISED, *COMPONENTS) else "bic"
 
 
-def _has_fixed_penalty(settings: SearchSettings) -> bool:
+def has_fixed_penalty(settings: SearchSettings) -> bool:
     variants = {"elastic-net": settings.mix, "relaxed-lasso": settings.relax}.get(settings.method, ())
     return settings.method in PENALISED and len(set(settings.lambdas)) == 1 and len(set(variants)) <= 1
 
 
 def chooses_by_cv(settings: SearchSettings) -> bool:
-    return criterion_of(settings) in ("cv", "cv-1se") and not _has_fixed_penalty(settings)
+    return criterion_of(settings) in ("cv", "cv-1se") and not has_fixed_penalty(settings)
 
 
-def _require_test_rows(design: Design, settings: SearchSettings) -> None:
+def _require_criterion(design: Design, settings: SearchSettings) -> None:
     if settings.criterion == "test_rmse" and design.test is None:
         raise RegselError("There are no test rows to choose by.", "Set a test set, or use another criterion.")
+    if settings.criterion == "press" and settings.method in (*PENALISED, *COMPONENTS):
+        raise RegselError("PRESS is defined for least squares only.", "Choose by cv, with loo as the folds.")
 
 
 def run_search(design: Design, plan: Plan, job: Job | None = None, earlier: Run | None = None) -> Run:
     """Search, or go on with an earlier run that was stopped. A stop keeps whatever path there is."""
     job = job or Job()
-    _require_test_rows(design, plan.search)
+    _require_criterion(design, plan.search)
     method = METHODS[plan.search.method].load()
     with stopwatch() as elapsed:
         folds = Folds(design, plan, job) if plan.cv != CvSettings() or chooses_by_cv(plan.search) else None
@@ -105,23 +110,40 @@ def simplest_within_one_se(path: ModelPath, settings: SearchSettings, scores: Sc
     complexity = [model.df for model in path.models]
     if path.axis in ("lambda", "components") and settings.method != "elastic-net":
         complexity = list(range(len(path.models)))  # the largest λ, though df can fall as λ does
-    return within_one_se(scores["cv_rmse"], scores["cv_se"], complexity)
+    allowed = np.flatnonzero(_large_enough(path, settings))
+    rmse, se = scores["cv_rmse"][allowed], scores["cv_se"][allowed]
+    return int(allowed[within_one_se(rmse, se, [complexity[i] for i in allowed])])
+
+
+def _large_enough(path: ModelPath, settings: SearchSettings) -> list[bool]:
+    """The base model starts every path, even below the smallest size that was asked for."""
+    smallest = min(settings.min_size or 0, path.models[-1].size) if settings.method == "best" else 0
+    return [model.size >= smallest for model in path.models]
+
+
+def _own_choice(path: ModelPath, settings: SearchSettings) -> int | None:
+    """The model at which the method ends, unless it ends by another criterion than the one asked for."""
+    criterion = settings.criterion
+    rule = criterion if settings.method in ("best", "full") else settings.stop_rule
+    if settings.method == "stepwise":
+        rule = rule or criterion
+    return path.final if criterion is None or (criterion == rule and criterion in RSS_CRITERIA) else None
 
 
 def _choose(path: ModelPath, settings: SearchSettings, scores: Scores) -> tuple[int, str]:
     criterion = criterion_of(settings)
-    if _has_fixed_penalty(settings):
+    if has_fixed_penalty(settings):
         return len(path.models) - 1, "the given penalty"
-    if path.final is not None and (settings.criterion is None or criterion in RSS_CRITERIA):
-        return path.final, CRITERIA[criterion].label if settings.only_best else "the method's own rule"
+    if (own := _own_choice(path, settings)) is not None:
+        return own, CRITERIA[criterion].label if settings.method == "best" else "the method's own rule"
     if criterion == "cv-1se" and "cv_rmse" in scores:
         return simplest_within_one_se(path, settings, scores), "CV, within one SE"
     name = "cv_rmse" if chooses_by_cv(settings) else criterion
-    if name not in scores:  # stopped before it was computed, or PRESS of a fit that is not least squares
+    if name not in scores:  # stopped before it was computed
         name = "bic"
     values = scores[name]
-    if settings.min_size and path.models[-1].size >= settings.min_size:
-        values = np.where([model.size >= settings.min_size for model in path.models], values, np.nan)
+    if settings.min_size:
+        values = np.where(_large_enough(path, settings), values, np.nan)
     index = best_index(name, values)
     if index is None:
         label = CRITERIA[name].label
@@ -132,7 +154,7 @@ def _choose(path: ModelPath, settings: SearchSettings, scores: Scores) -> tuple[
 
 def select_model(design: Design, plan: Plan, job: Job) -> Model:
     """The whole procedure, tuning included, and nothing more: for folds, resamples and simulations."""
-    _require_test_rows(design, plan.search)
+    _require_criterion(design, plan.search)
     folds = Folds(design, plan, job) if chooses_by_cv(plan.search) else None
     path = METHODS[plan.search.method](design, plan, job)
     return choose_model(path, plan, None if folds is None else folds.of_path(path), job)
@@ -144,12 +166,12 @@ def choose_model(path: ModelPath, plan: Plan, cv: CvErrors | None, job: Job) -> 
     scores: Scores = {}
     if cv is not None:
         scores = {"cv_rmse": cv.rmse, "cv_se": cv.se}
-    elif criterion in RSS_CRITERIA and path.final is not None and not _has_fixed_penalty(plan.search):
-        return path.models[path.final]
+    elif (own := _own_choice(path, plan.search)) is not None and not has_fixed_penalty(plan.search):
+        return path.models[own]
     elif criterion in RSS_CRITERIA:
         rss, df = [model.rss for model in path.models], [model.df for model in path.models]
         scores = {criterion: criterion_values(criterion, rss, df, path.design)}
-    elif not _has_fixed_penalty(plan.search):
+    elif not has_fixed_penalty(plan.search):
         scores = score(path.models, job, _press_need(plan))
     return path.models[_choose(path, plan.search, scores)[0]]
 

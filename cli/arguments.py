@@ -22,7 +22,10 @@ def add_arguments(command: str, parser: ArgumentParser, words: list[str]) -> Non
     output.add_argument("--format", choices=FORMATS, help="default: by the ending of -o, or else table")
     output.add_argument("-o", "--output", metavar="FILE", help="write here and not to standard output")
     output.add_argument("--overwrite", action="store_true", help="replace files that exist")
-    output.add_argument("--section", metavar="TITLE", help="give only this section of the result")
+    if command in ("predict", "rows"):  # these write one table
+        parser.set_defaults(section=None)
+    else:
+        output.add_argument("--section", metavar="TITLE", help="give only this section of the result")
     output.add_argument("--ascii", action="store_true", help="draw charts with ASCII characters only")
     output.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     workers = parser.add_argument_group("workers")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from regsel.analysis.applicable import require_applicable, require_real_drops
 from regsel.analysis.design.build import build_design
 from regsel.analysis.design.design import Design
 from regsel.analysis.job import Job
@@ -13,6 +14,7 @@ from regsel.analysis.options import plan_from
 from regsel.analysis.output.blocks import Section
 from regsel.analysis.output.cells import printable
 from regsel.analysis.plan import Plan
+from regsel.analysis.views.dataset import rows_notes
 from regsel.data.dataset import Dataset
 from regsel.data.load import load
 
@@ -44,10 +46,27 @@ class Call:
 
     @cached_property
     def design(self) -> Design:
+        require_applicable(self.plan)
         design = build_design(self.dataset, self.plan, progress=self.job)
+        require_real_drops([design], [self.plan.search.method])
         for name, reason in design.account.set_aside.items():
-            self.tell(f"'{name}' is set aside: {reason}. To use it: --keep, or name it in a formula.")
+            remedy = (
+                ""
+                if "constant" in reason or "empty" in reason
+                else " To use it: --keep, or name it in a formula."
+            )
+            self.tell(f"'{name}' is set aside: {reason}.{remedy}")
+        if not self.shows_notes:
+            for note in rows_notes(design, with_set_aside=False):
+                self.tell(note)
         return design
+
+    @property
+    def shows_notes(self) -> bool:
+        """Whether the result itself says what became of the rows and of the search."""
+        arguments = self.arguments
+        in_full = arguments.format not in ("csv", "json") and not arguments.section
+        return in_full and arguments.command in ("describe", "search", "fit")
 
     def tell(self, message: str) -> None:
         """A remark for the user that is no part of the result."""

@@ -1,6 +1,7 @@
 """Run one command: workers, progress, Ctrl-C, errors and output."""
 
 import contextlib
+import errno
 import importlib
 import os
 import shutil
@@ -37,6 +38,7 @@ def execute(arguments: Namespace) -> int:
             command = importlib.import_module(f"regsel.cli.commands.{arguments.command}")
         ending = os.path.splitext(arguments.output or "")[1].lower()
         arguments.format = arguments.format or _ENDINGS.get(ending)
+        _protect_data(arguments)
         if arguments.output:
             require_writable(arguments.output, arguments.overwrite)
         with open_executor(arguments.threads, arguments.scheduler) as executor, contextlib.closing(status):
@@ -52,9 +54,28 @@ def execute(arguments: Namespace) -> int:
     except (Stopped, KeyboardInterrupt):
         print("regsel: Stopped before there was a result.", file=sys.stderr)
         return 130
-    except BrokenPipeError:  # the reader, such as head, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except MemoryError:
+        print("regsel: The memory ran out. Use fewer terms, or fewer threads.", file=sys.stderr)
+        return 2
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again as it exits
+        if error.errno == errno.ENOSPC:  # a broken pipe only means that the reader has seen enough
+            print("regsel: The disk is full. Make room, or write somewhere else.", file=sys.stderr)
+            return 2
     return 0
+
+
+def _protect_data(arguments: Namespace) -> None:
+    """No result replaces the table that it came from, even with --overwrite."""
+
+    def files(*names: str) -> list[str]:
+        return [path for name in names if os.path.isfile(path := getattr(arguments, name, None) or "")]
+
+    for target in files("output", "report", "save_plan", "save_model", "save_code"):
+        if any(os.path.samefile(target, table) for table in files("file", "test_file", "data")):
+            raise RegselError(f"{target} holds the data.", "Write the result to another file.")
 
 
 @contextlib.contextmanager
@@ -119,6 +140,8 @@ def _render(result: "Result", arguments: Namespace) -> str:
         sections = [by_title[arguments.section.lower()]]
     if arguments.format == "csv":
         tables = [block for section in sections for block in section.blocks if isinstance(block, Table)]
+        if not tables:
+            raise RegselError("That section has no table.", "Choose another section or format.")
         sections = [Section("", tables[:1])]
 
     def draw(chart: Chart) -> str:

@@ -1,6 +1,7 @@
 """The `regsel` command. Imports only what the named command needs."""
 
 import argparse
+import io
 import sys
 
 COMMANDS = {
@@ -20,6 +21,8 @@ COMMANDS = {
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the same bytes as -o writes, in any locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="regsel",
         description="Choose a linear regression model. regsel-tui does the same work on a screen.",

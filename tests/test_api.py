@@ -48,7 +48,7 @@ def test_the_other_entry_points(frame):
 
 
 def test_a_search_that_ran_out_of_time_can_be_finished():
-    frame = noise(200, 45)
+    frame = noise(200, 56)
     stopped = analysis.search(frame, "y", time_limit=0)
     assert not stopped.path.proved
     finished = analysis.resume(stopped)

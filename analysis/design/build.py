@@ -13,8 +13,8 @@ from regsel.analysis.design.expansion import expand_terms, product_name
 from regsel.analysis.design.held import holding, watched
 from regsel.analysis.design.roles import assign_roles, require_known
 from regsel.analysis.design.rows import Rows, RowSource
-from regsel.analysis.design.split import held_out_rows
-from regsel.analysis.design.terms import MISSING_LEVEL, Candidates, Parts, Variable
+from regsel.analysis.design.split import held_out_rows, two_test_sets
+from regsel.analysis.design.terms import MISSING_LEVEL, Candidates, Parts, Term, Variable, with_power
 from regsel.analysis.design.variables import declare_variables, learn_variables
 from regsel.analysis.plan import Plan
 from regsel.data.arrays import Mask
@@ -31,7 +31,8 @@ def build_design(
     """`test` gives test rows that are in memory already, in place of the plan's test file."""
     roles = assign_roles(dataset, plan)
     response, variables, products = declare_variables(dataset, plan, roles)
-    variables, products = _in_use(variables, _after_drops(dataset, plan, variables, products))
+    products, idle_drops = _after_drops(dataset, plan, variables, products)
+    variables, products = _in_use(variables, products)
 
     required = _required_columns(plan, response, variables)
     factors = [variable.sources[0] for variable in variables if variable.kind == "factor"]
@@ -39,6 +40,8 @@ def build_design(
     surveyed = watched(dataset, progress, "Checking gaps and levels")
     usable, lost_by_column = _complete_rows(surveyed, required, plan.terms.weights)
     held = held_out_rows(surveyed, usable, plan)
+    if test is not None and held.any():
+        raise two_test_sets()
     training = usable & ~held
     if np.count_nonzero(training) < 2:
         worst = ", ".join(f"{name} ({count:,})" for name, count in Counter(lost_by_column).most_common(3))
@@ -50,6 +53,7 @@ def build_design(
         )
 
     response, variables, constant = learn_variables(surveyed, training, plan, response, variables)
+    constant = {index for index in constant if _adds_nothing(index, products, roles.intercept)}
     set_aside = roles.set_aside | {variables[i].label: "it is constant in the rows used" for i in constant}
     if constant:
         products = [parts for parts in products if constant.isdisjoint(index for index, _ in parts)]
@@ -64,6 +68,9 @@ def build_design(
         settings.split_factors,
         settings.drop,
     )
+    if idle_drops and settings.split_factors:
+        levels = expand_terms(response, roles.intercept, variables, products, settings.hierarchy, True).terms
+        idle_drops = [label for label in idle_drops if all(term.label != label for term in levels)]
     candidates = _with_forced(candidates, plan)
     width = len(candidates.columns) + 2
     require_memory(64 * width * min(width, dataset.row_count), f"a design of {width - 2:,} columns")
@@ -81,8 +88,16 @@ def build_design(
         )
     gaps = {v.label: dataset.columns[v.sources[0]].missing for v in variables if MISSING_LEVEL in v.levels}
     lost = dataset.row_count - int(np.count_nonzero(usable))
-    account = RowAccount(dataset.row_count, lost, lost_by_column, set_aside, gaps, test_lost, test_unseen)
+    account = RowAccount(
+        dataset.row_count, lost, lost_by_column, set_aside, gaps, test_lost, test_unseen, tuple(idle_drops)
+    )
     return Design(plan, Rows(RowSource(dataset, training, candidates, settings.weights)), account, test_rows)
+
+
+def _adds_nothing(constant: int, products: list[Parts], intercept: bool) -> bool:
+    """Whether each term with this constant variable is there without it, too. In `0 + one + x` it is not."""
+    present = {*products, *([()] if intercept else [])}
+    return all(with_power(parts, constant, 0) in present for parts in products)
 
 
 def _canonical(label: str) -> str:
@@ -100,16 +115,22 @@ def _could_be_a_term(label: str, dataset: Dataset) -> bool:
 
 def _after_drops(
     dataset: Dataset, plan: Plan, variables: list[Variable], products: list[Parts]
-) -> list[Parts]:
-    """A dropped column takes all its terms along, and so does a dropped term under strong hierarchy."""
+) -> tuple[list[Parts], list[str]]:
+    """The products that remain, and the drops that name none.
+
+    A dropped column takes all its terms along, and so does a dropped term under strong hierarchy.
+    """
     columns = {name for name in plan.terms.drop if name in dataset.columns}
     labels = [name for name in plan.terms.drop if name not in columns]
-    known = {_canonical(product_name(variables, parts, False)): parts for parts in products if labels}
-    dropped = []
+    known = {product_name(variables, parts, q): parts for q in (True, False) for parts in products if labels}
+    loosely = {_canonical(label): parts for label, parts in known.items()}
+    dropped, idle = [], []
     for label in labels:
-        if _canonical(label) in known:
-            dropped.append(known[_canonical(label)])
-        elif not _could_be_a_term(label, dataset):
+        if parts := known.get(label) or loosely.get(_canonical(label)):
+            dropped.append(parts)
+        elif _could_be_a_term(label, dataset):
+            idle.append(label)
+        else:
             require_known(label, [*dataset.columns, *known], "column or term")
 
     def goes(parts: Parts) -> bool:
@@ -119,7 +140,7 @@ def _after_drops(
             return parts in dropped
         return any(all(dict(parts).get(index, 0) >= power for index, power in other) for other in dropped)
 
-    return [parts for parts in products if not goes(parts)] if plan.terms.drop else products
+    return [parts for parts in products if not goes(parts)] if plan.terms.drop else products, idle
 
 
 def _in_use(variables: list[Variable], products: list[Parts]) -> tuple[list[Variable], list[Parts]]:
@@ -131,6 +152,10 @@ def _in_use(variables: list[Variable], products: list[Parts]) -> tuple[list[Vari
 def _with_forced(candidates: Candidates, plan: Plan) -> Candidates:
     if not plan.terms.force:
         return candidates
+
+    def whole_name(term: Term) -> str:
+        return product_name(candidates.variables, candidates.columns[term.start].parts, False)
+
     forced = []
     for label in plan.terms.force:
         if label in plan.terms.drop:
@@ -139,7 +164,7 @@ def _with_forced(candidates: Candidates, plan: Plan) -> Candidates:
         same = [
             t
             for t, term in enumerate(candidates.terms)
-            if _canonical(label) in (_canonical(term.label), _canonical(term.label.partition("[")[0]))
+            if _canonical(label) in (_canonical(term.label), _canonical(whole_name(term)))
         ]
         exact = [t for t in same if candidates.terms[t].label == label]
         forced += exact or same or [candidates.find(label)]

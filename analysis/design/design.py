@@ -16,10 +16,12 @@ from regsel.analysis.linalg.factor import condense
 from regsel.analysis.linalg.rank import RANK_TOLERANCE, Reduced, least_squares
 from regsel.analysis.plan import Plan
 from regsel.data.arrays import Floats, Ints, Mask
+from regsel.data.errors import RegselError
 from regsel.data.progress import Progress, Update
 
 # Generous enough for values that were written to a file with 15 digits.
 ROUNDING = 8 * np.finfo(np.float64).eps
+_SMALLEST_LENGTH = 1e-150
 # Each holds up to 100 MB. The parsers have threads of their own, so more readers would gain little.
 _MOST_READERS = 3
 
@@ -59,6 +61,7 @@ class RowAccount:
     missing_levels: dict[str, int] = field(default_factory=dict)  # factor: rows in its level for gaps
     test_lost: int = 0  # test rows with a missing value
     test_unseen: int = 0  # test rows with a level that no training row has
+    idle_drops: tuple[str, ...] = ()  # dropped terms that were no candidates
 
 
 class Scaling(NamedTuple):
@@ -126,6 +129,8 @@ class Design:
         centred = factor[int(self.intercept) :, 1:].T
         lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
         varies = lengths > errors + 1e-13 * norms[1:]
+        if norms.min() < _SMALLEST_LENGTH:
+            self._refuse_underflow(norms)
         lengths[~varies] = 1.0
         unit = np.multiply(centred, (varies / lengths)[:, None], order="C")
         noise = errors / lengths * varies
@@ -134,6 +139,12 @@ class Design:
         return Scaling(
             means, lengths, Reduced(unit[:-1], unit[-1], RANK_TOLERANCE + noise[:-1], float(floor))
         )
+
+    def _refuse_underflow(self, norms: Floats) -> None:
+        """A column whose squares vanish would pass for a constant."""
+        names = [*(column.name for column in self.candidates.columns), self.candidates.response.label]
+        for j in np.flatnonzero((norms < _SMALLEST_LENGTH) & self.factor.any(axis=0)):
+            raise RegselError(f"The values of {names[j - 1]} are too small to square.", "Use smaller units.")
 
     @property
     def reduced(self) -> Reduced:

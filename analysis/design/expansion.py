@@ -32,10 +32,12 @@ def expand_terms(
 ) -> Candidates:
     """Candidates for the products, lower orders first. A shift that would change a model is taken back."""
     products = sorted(products, key=lambda parts: (sum(power for _, power in parts), len(parts) == 1))
-    blocks = _code_factors(variables, products, intercept)
+    blocks = _code_factors(variables, products, intercept, split_factors)
     if split_factors:
         single = [column for block in blocks.values() for column in block]
-        blocks = {c: [c] for c in single if product_name(variables, c, False, True) not in dropped_levels}
+        dropped = [set(c) for c in single if product_name(variables, c, False, True) in dropped_levels]
+        goes = set.issubset if hierarchy == "strong" else set.__eq__
+        blocks = {c: [c] for c in single if not any(goes(other, set(c)) for other in dropped)}
     columns = [column for block in blocks.values() for column in block]
 
     names = _distinct_names(variables, columns, by_level=True)
@@ -94,9 +96,13 @@ def _has_poly(variables: Sequence[Variable], parts: Parts) -> bool:
 
 
 def _code_factors(
-    variables: Sequence[Variable], products: Sequence[Parts], intercept: bool
+    variables: Sequence[Variable], products: Sequence[Parts], intercept: bool, split_factors: bool
 ) -> dict[Parts, list[Parts]]:
-    """As in R, a factor loses its reference level where the term without that factor is a candidate too."""
+    """As in R, a factor loses its reference level where the term without that factor is a candidate too.
+
+    Without an intercept, the first factor stands in for it, but a search may leave that one out. So later
+    factors keep their reference level as a last column, which is aliased wherever R would omit it.
+    """
     present = {*products, *([()] if intercept else [])}
     blocks, width = {}, 0
     for product in products:
@@ -104,7 +110,10 @@ def _code_factors(
         for index, power in product:
             if variables[index].kind == "factor":
                 margin = with_power(product, index, 0)
-                choices.append([(index, k) for k in range(margin in present, len(variables[index].levels))])
+                levels = list(range(margin in present, len(variables[index].levels)))
+                if not (margin or intercept or split_factors) and margin in present:
+                    levels.append(0)
+                choices.append([(index, k) for k in levels])
                 if not margin:
                     present.add(())  # without an intercept, the first factor's levels add up to one
             else:

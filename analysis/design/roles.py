@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from regsel.analysis.design.formula import Atom, Formula, Product, crossed, expand, parse_formula
-from regsel.analysis.design.syntax import Dot, Name, Node, names_in
+from regsel.analysis.design.syntax import Dot, Name, Node, names_in, unparse
 from regsel.analysis.plan import Plan
 from regsel.data.dataset import Column, Dataset
 from regsel.data.errors import RegselError
 
 MAX_MISSING_SHARE = 0.1
+_CONSTANT = "it is constant"
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,9 @@ def assign_roles(dataset: Dataset, plan: Plan) -> Roles:
     if not responses:
         raise RegselError("The response names no column.", "Put a column to the left of ~.")
     for name in responses:
-        if dataset.columns[name].kind != "numeric" or name in settings.factor:
+        if name in settings.factor:
+            raise RegselError(f"The response '{name}' cannot be a factor.", "Take it out of the factors.")
+        if dataset.columns[name].kind != "numeric":
             raise RegselError(
                 f"The response '{name}' holds {'dates' if dataset.columns[name].kind == 'date' else 'text'}"
                 ", not numbers.",
@@ -59,11 +62,14 @@ def assign_roles(dataset: Dataset, plan: Plan) -> Roles:
             )
 
     wanted = {*settings.keep, *settings.force, *settings.factor}
+    _, outline, intercept = expand(formula.right_side, [".", ".."])  # stand-ins for all other columns
     dot, set_aside = [], {}
     for name, column in dataset.columns.items():
         if name in responses or name in plan.bookkeeping_columns or name in settings.drop:
             continue
         reason = _reason_to_set_aside(column, dataset.row_count)
+        if reason == _CONSTANT and not intercept:  # it is the intercept
+            reason = ""
         if reason and (name not in wanted or column.constant):
             set_aside[name] = reason
         else:
@@ -74,9 +80,9 @@ def assign_roles(dataset: Dataset, plan: Plan) -> Roles:
         dot.append(counters[0])
         del set_aside[counters[0]]
 
-    products, atoms, intercept = expand(formula.right_side, dot)
-    for name in names_in(formula.right_side) if settings.formula else ():
-        if name not in ("raw", "TRUE", "T", "degree"):
+    products, atoms, _ = expand(formula.right_side, dot)
+    for atom in atoms if settings.formula else ():
+        for name in names_in(atom.node):
             require_known(name, dataset.columns)
     itself = frozenset({(Atom(formula.response), 1)})
     products = [product for product in products if product != itself]
@@ -84,6 +90,13 @@ def assign_roles(dataset: Dataset, plan: Plan) -> Roles:
     if settings.formula:
         used = {name for product in products for atom, _ in product for name in names_in(atom.node)}
         set_aside = {name: reason for name, reason in set_aside.items() if name not in used}
+        if Atom(Name(".")) not in outline:  # no other column was asked for
+            set_aside = {}
+        if used.issuperset(responses):
+            raise RegselError(
+                f"The response '{unparse(formula.response, quoted=False)}' is also among the predictors.",
+                "Take it out of the terms: no model can use what it is to predict.",
+            )
     return Roles(formula.response, products, atoms, intercept, set_aside)
 
 
@@ -97,7 +110,7 @@ def _reason_to_set_aside(column: Column, rows: int) -> str:
     if column.row_counter:
         return "it counts the rows"
     if column.constant and (column.kind == "numeric" or not column.missing):
-        return "it is constant"
+        return _CONSTANT
     if column.kind == "numeric" and column.missing > MAX_MISSING_SHARE * rows:
         return f"it is missing in {column.missing / rows:.0%} of the rows"
     return ""

@@ -43,11 +43,15 @@ def evenly_spaced(order: Ints, share: float) -> Mask:
     return marked
 
 
+def two_test_sets() -> RegselError:
+    return RegselError("The test set is given in two ways.", "Keep one: a file, a column or a fraction.")
+
+
 def held_out_rows(dataset: Dataset, usable: Mask, plan: Plan) -> Mask:
     """The test rows within the data set."""
     split = plan.split
     if sum(way is not None for way in (split.test_file, split.test_column, split.test_fraction)) > 1:
-        raise RegselError("The test set is given in two ways.", "Keep one: a file, a column or a fraction.")
+        raise two_test_sets()
     if split.test_fraction is None and (split.test_last or split.test_strata):
         raise RegselError("The size of the test set is not given.", "Add a fraction: --test-fraction 0.25.")
     held = np.zeros(dataset.row_count, np.bool_)

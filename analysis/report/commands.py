@@ -4,16 +4,18 @@ import re
 import shlex
 from collections.abc import Iterable
 
+from regsel.analysis.applicable import without_ignored
+from regsel.analysis.design.design import Design
 from regsel.analysis.plan import Plan
 from regsel.analysis.settings import command_options
 
 
-def plan_words(plan: Plan) -> list[str]:
-    """The arguments that give this plan."""
+def plan_words(plan: Plan, design: Design) -> list[str]:
+    """The arguments that give this plan, whose design that is."""
     source = plan.source
     file = source.file or "TABLE"
     table = ["--example", source.example] if source.example else ["./" * bool(re.match("-.", file)) + file]
-    return [*table, *command_options(plan)]
+    return [*table, *command_options(without_ignored(plan, design))]
 
 
 def shell_line(words: Iterable[str]) -> str:

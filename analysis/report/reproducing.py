@@ -26,7 +26,9 @@ def reproducing_section(work: Work, dataset: Dataset, model: Model | None, plan_
     ]
     blocks += _whole_report(work, dataset, plan_file)
     if work.runs:
-        commands = "\n".join(shell_line(["regsel", "search", *plan_words(run.plan)]) for run in work.runs)
+        commands = "\n".join(
+            shell_line(["regsel", "search", *plan_words(run.plan, run.path.design)]) for run in work.runs
+        )
         text = "The searches, in order:" if len(work.runs) > 1 else "The search:"
         blocks += [Paragraph(text), Paragraph(commands, code="sh")]
         if any(run.path.stopped for run in work.runs):

@@ -39,7 +39,7 @@ def reading_of(design: Design, names: Sequence[str]) -> Reading:
     plan, source = design.plan, design.rows.source
     dataset, file = source.dataset, plan.source.file
     bookkeeping = CvSettings(groups=plan.cv.groups, fold_column=plan.cv.fold_column)
-    words = plan_words(replace(plan, search=SearchSettings(), cv=bookkeeping))
+    words = plan_words(replace(plan, search=SearchSettings(), cv=bookkeeping), design)
     through_regsel = Reading(command=("rows", *words))
     if not dataset.in_memory or plan.source.example:
         return through_regsel

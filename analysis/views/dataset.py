@@ -7,6 +7,7 @@ from typing import Any
 from regsel.analysis.design.design import Design
 from regsel.analysis.output.blocks import Block, Cell, Heading, Paragraph, Section, Table
 from regsel.analysis.output.cells import counted
+from regsel.analysis.views.records import rows_record
 from regsel.data.dataset import Dataset
 from regsel.data.hints import hints
 from regsel.data.summary import Summary, summarise
@@ -76,7 +77,7 @@ def design_headline(design: Design) -> str:
     return text if design.test is None else f"{text}, {len(design.test):,} test"
 
 
-def rows_notes(design: Design) -> list[str]:
+def rows_notes(design: Design, with_set_aside: bool = True) -> list[str]:
     """Sentences on the rows and columns that are not used as they stand."""
     account = design.account
     notes = []
@@ -88,7 +89,8 @@ def rows_notes(design: Design) -> list[str]:
         notes.append(f"{counted(account.lost, 'row')} lost to {cause}: {by_column}.")
     for name, count in account.missing_levels.items():
         notes.append(f"{name} is missing in {counted(count, 'row')}, which form a level of their own.")
-    notes += [f"{name} is set aside: {reason}." for name, reason in account.set_aside.items()]
+    if with_set_aside:
+        notes += [f"{name} is set aside: {reason}." for name, reason in account.set_aside.items()]
     if account.test_lost:
         notes.append(f"{counted(account.test_lost, 'test row')} lost to missing values.")
     if account.test_unseen:
@@ -125,11 +127,5 @@ def dataset_record(dataset: Dataset, design: Design | None = None) -> dict[str, 
         "hints": [hint.message for hint in hints(dataset)],
     }
     if design is not None:
-        record |= {
-            "rows_used": design.n,
-            "test_rows": 0 if design.test is None else len(design.test),
-            "rows_lost": design.account.lost_by_column,
-            "set_aside": design.account.set_aside,
-            "terms": [term.label for term in design.terms],
-        }
+        record |= rows_record(design) | {"terms": [term.label for term in design.terms]}
     return record

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from regsel.analysis.design.design import Design
 from regsel.analysis.model import Model
 from regsel.analysis.plan import COMPONENTS, PENALISED
 from regsel.analysis.run import Run
@@ -32,16 +33,21 @@ def model_record(model: Model, scores: Scores, index: int = 0) -> dict[str, Any]
     return record
 
 
-def run_record(run: Run) -> dict[str, Any]:
-    design = run.path.design
-    models = [model_record(model, run.scores, i) for i, model in enumerate(run.models)]
+def rows_record(design: Design) -> dict[str, Any]:
     return {
-        "method": run.plan.search.method,
-        "summary": run.path.summary,
         "rows_used": design.n,
         "test_rows": 0 if design.test is None else len(design.test),
         "rows_lost": design.account.lost_by_column,
         "set_aside": design.account.set_aside,
+    }
+
+
+def run_record(run: Run) -> dict[str, Any]:
+    models = [model_record(model, run.scores, i) for i, model in enumerate(run.models)]
+    return {
+        "method": run.plan.search.method,
+        "summary": run.path.summary,
+        **rows_record(run.path.design),
         "seed": run.plan.seed,
         "proved": run.path.proved,
         "stopped": run.path.stopped,

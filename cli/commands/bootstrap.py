@@ -1,5 +1,7 @@
 """regsel bootstrap"""
 
+from dataclasses import replace
+
 from regsel.analysis.bootstrap.coefficients import bootstrap_coefficients
 from regsel.analysis.bootstrap.frequencies import Stability
 from regsel.analysis.bootstrap.results import Bootstrap
@@ -8,10 +10,12 @@ from regsel.analysis.bootstrap.stability import stability
 from regsel.analysis.bootstrap.statistic import bootstrap_statistic
 from regsel.analysis.model import Model, fit_terms
 from regsel.analysis.options import settings_from
-from regsel.analysis.plan import SearchSettings
+from regsel.analysis.plan import Plan, SearchSettings
 from regsel.analysis.run import select_model
+from regsel.analysis.settings import command_options
 from regsel.cli.call import Call, Result
 from regsel.data.errors import RegselError
+from regsel.data.source import Source
 
 
 def run(call: Call) -> Result:
@@ -20,6 +24,11 @@ def run(call: Call) -> Result:
     if settings.statistic is not None:
         if settings.stability:
             raise RegselError("--statistic does not go with --stability.", "Ask for one of them at a time.")
+        if unused := command_options(replace(call.plan, source=Source(), seed=Plan().seed)):
+            raise RegselError(
+                f"{unused[0]} does not go with --statistic, which uses all rows and no model.",
+                "Leave it out.",
+            )
         found = bootstrap_statistic(call.dataset, settings.statistic, settings, call.plan.seed, call.job)
     elif settings.stability:
         found = stability(call.design, call.plan, settings, call.job)

@@ -1,6 +1,6 @@
 """regsel compare"""
 
-from regsel.analysis.applicable import require_applicable
+from regsel.analysis.applicable import require_applicable, require_real_drops
 from regsel.analysis.comparison.compare import Entry, compare
 from regsel.analysis.comparison.record import comparison_record
 from regsel.analysis.design.build import build_design
@@ -19,13 +19,17 @@ def run(call: Call) -> Result:
             "A comparison needs at least two models.", "Repeat --formula, or give -y and repeat --method."
         )
     plans = [[updated(call.plan, {"formula": f, "method": m}) for m in methods] for f in formulas]
-    require_applicable(call.plan.search, methods)
-    entries, test = [], None
+    for own in plans:
+        require_applicable(own[0], methods)
+    entries, designs, test = [], [], None
     remarks: list[str] = []
-    for number, own in enumerate(plans, 1):
+    for own in plans:
         design = build_design(call.dataset, own[0], test, call.job)
         if design.test is not None and call.plan.split.test_file:
             test = design.test.source.dataset  # read once
+        designs.append(design)
+    require_real_drops(designs, methods)
+    for number, (design, own) in enumerate(zip(designs, plans, strict=True), 1):
         remarks += rows_notes(design)
         design.summarise(call.job)
         for plan in own:

@@ -2,32 +2,29 @@
 
 from dataclasses import replace
 
-from regsel.analysis.applicable import require_applicable
 from regsel.analysis.inference.record import inference_record
 from regsel.analysis.inference.views import coefficient_sections, model_sections
-from regsel.analysis.job import Job
 from regsel.analysis.output.blocks import Paragraph, Section
 from regsel.analysis.output.cells import format_cell
 from regsel.analysis.run import run_search
 from regsel.analysis.settings import updated
 from regsel.analysis.views.dataset import rows_notes
-from regsel.analysis.views.records import model_record
+from regsel.analysis.views.records import model_record, rows_record
 from regsel.analysis.work import Work
 from regsel.cli.call import Call, Result
-from regsel.cli.saving import check_targets, save_work
+from regsel.cli.saving import check_targets, lasting, save_work
 
 
 def run(call: Call) -> Result:
     check_targets(call)
     arguments, job = call.arguments, call.job
     call.plan = updated(call.plan, {"method": arguments.method or "full"})
-    require_applicable(call.plan.search, [call.plan.search.method])
     found = run_search(call.design, call.plan, job)
     model, index = found.chosen, found.chosen_index
     save_work(call, Work(call.plan, (found,)), call.dataset)
-    if job.cancelled:  # the best model so far is still worth its diagnostics
+    if job.cancelled or found.path.stopped:
         call.tell(f"Stopped: {found.path.summary}.")
-        job = Job(job.listener, job.executor)
+    job = lasting(job)  # the best model so far is still worth its diagnostics
 
     def sections() -> list[Section]:
         if arguments.format == "csv" and not arguments.section:
@@ -43,7 +40,7 @@ def run(call: Call) -> Result:
 
     def record() -> object:
         return {
-            "rows_used": model.design.n,
+            **rows_record(model.design),
             **model_record(model, found.scores, index),
             **inference_record(model, job, arguments.level),
         }

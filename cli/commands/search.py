@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from regsel.analysis.applicable import require_applicable
 from regsel.analysis.run import run_search
 from regsel.analysis.stopwatch import stopwatch
 from regsel.analysis.views.records import run_record
@@ -14,13 +13,14 @@ from regsel.cli.saving import check_targets, save_work
 
 def run(call: Call) -> Result:
     check_targets(call)
-    require_applicable(call.plan.search, [call.plan.search.method])
     _ = call.dataset  # loading is not timed
     with stopwatch() as elapsed:
         design = call.design
     building = elapsed()
     found = run_search(design, call.plan, call.job)
     found = replace(found, seconds=building + found.seconds)
+    if found.path.stopped and not call.shows_notes:
+        call.tell(f"Stopped: {found.path.summary}.")
     save_work(call, Work(call.plan, (found,)), call.dataset)
     return Result(
         lambda: run_sections(found, brief=call.arguments.format in (None, "table")), lambda: run_record(found)

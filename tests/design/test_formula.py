@@ -56,6 +56,7 @@ def test_dropping_takes_dependent_terms_along():
     assert labels("y ~ .^3", drop=["b:a"]) == ["a", "b", "c", "a:c", "b:c"]
     assert labels("y ~ a", degree=2, drop=["a^2"]) == ["a"]
     assert labels("y ~ a + b", drop=["a:b"]) == ["a", "b"]
+    assert labels("y ~ (. - a)^2") == ["b", "c", "b:c"]
 
 
 def test_forcing_a_product_forces_what_it_needs():
@@ -107,6 +108,9 @@ def test_text_survives_a_round_trip(text):
         ("y a", "Expected an operator"),
         ("a + b", "needs a response"),
         ("y ~ A", "Did you mean 'a'"),
+        ("y ~ T", "no column 'T'"),
+        ("y ~ a * y", "also among the predictors"),
+        ("exp(y) ~ a + y", "also among the predictors"),
         ("y ~ a^2", r"Write I\(a\^2\)"),
         ("y ~ 2 * a", "not a term"),
         ("y ~ log(a)", "undefined or too large on line"),

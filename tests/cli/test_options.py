@@ -1,0 +1,126 @@
+"""An option takes effect or is refused."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from model_helpers import noise
+
+from regsel import analysis
+from regsel.analysis.design.build import build_design
+from regsel.analysis.plan import Plan
+from regsel.analysis.report.commands import plan_words
+from regsel.analysis.settings import updated
+from regsel.cli.main import main
+from regsel.data.load import from_frame
+from regsel.data.source import Source
+
+
+@pytest.fixture(autouse=True)
+def frame(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frame = noise(60, "y a b c").assign(g=["u", "v", "w"] * 20)
+    frame.loc[:1, "b"] = np.nan
+    frame.to_csv("t.csv", index=False)
+    return frame
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("search -y a --formula y~b", "not the formula's response"),
+        ("compare -y a --formula y~b --formula y~c", "not the formula's response"),
+        ("search -y y --drop a:b", "not among the candidates"),
+        ("search -y y --drop g[v]", "not among the candidates"),
+        ("search -y y --split-factors --drop g[typo]", "not among the candidates"),
+        ("search -y y --drop y", "not among the candidates"),
+        ("compare --formula y~a*b --formula y~a --drop a:c", "not among the candidates"),
+        ("search -y y --factor y", "cannot be a factor"),
+        ("search -y y --method forward --p-enter 0.2", "--stop-rule p"),
+        ("search -y y --method lasso --criterion press", "least squares only"),
+        ("search -y y --method lasso --lambda 1 --criterion aic", "one penalty"),
+        ("search -y y --test-value u", "--test-column"),
+        ("search -y y --test-fraction 0.2 --test-last --test-strata g", "last rows"),
+        ("search -y y --example houses", "file and an example"),
+        ("bootstrap -y y --lambda 2", "does not apply"),
+        ("bootstrap --statistic mean(a) --weights c", "--weights does not go with"),
+        ("describe --drop a", "No response"),
+        ("search -y y -o t.csv --overwrite", "holds the data"),
+        ("search -y y --report ./t.csv --overwrite", "holds the data"),
+    ],
+)
+def test_an_option_without_effect_is_refused(capsys, line, words):
+    command, *options = shlex.split(line)
+    assert main([command, "t.csv", *options]) == 2
+    assert words in capsys.readouterr().err
+
+
+def test_functions_refuse_them_too(frame):
+    model = analysis.fit(frame, "y")
+    for call, words in (
+        (lambda: analysis.search(frame, "y", test=frame, test_fraction=0.2), "two ways"),
+        (lambda: analysis.search(frame, "y", drop="a:b"), "not among"),
+        (lambda: analysis.compare({"a": model, "b": model}, test_fraction=0.2), "does not apply"),
+        (lambda: analysis.race_methods(frame, "y", method="pls"), "does not apply"),
+    ):
+        with pytest.raises(analysis.RegselError, match=words):
+            call()
+
+
+def test_a_report_gives_a_command_without_the_settings_that_the_app_kept(frame):
+    kept = {"response": "a", "lambdas": 2, "p_enter": 0.2, "drop": ["a:b", "c"]}
+    plan = updated(Plan(Source("t.csv")), {"formula": "y ~ .", **kept})
+    words = plan_words(plan, build_design(from_frame(frame), plan))
+    assert words == ["t.csv", "--formula", "y ~ .", "--drop", "c"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"method": "forward", "stop_rule": "p", "p_enter": 0.9, "p_remove": 1.0}, {"method": "cv-forward"}],
+)
+def test_a_criterion_that_is_asked_for_chooses(frame, options):
+    run = analysis.search(frame, "y", criterion="bic", **options)
+    assert (run.chosen_by, run.chosen.size) == ("BIC", 0)
+    assert analysis.search(frame, "y", **options).chosen.size > 0
+
+
+@pytest.mark.parametrize("criterion", ["bic", "press", "cv", "cv-1se"])
+def test_the_smallest_size_binds_every_criterion(frame, criterion):
+    assert analysis.search(frame, "y", criterion=criterion, min_size=2).chosen.size >= 2
+
+
+@pytest.mark.parametrize("command", ["search --format csv", "fit --format json", "bootstrap --resamples 20"])
+def test_lost_rows_are_told_where_the_result_has_no_place_for_them(capsys, command):
+    assert main([*command.split(), "t.csv", "-y", "y"]) == 0
+    assert "2 rows lost to missing values: b 2." in capsys.readouterr().err
+
+
+def regsel(*words, **options):
+    return subprocess.run([sys.executable, "-m", "regsel.cli.main", *words], timeout=120, **options)
+
+
+def test_output_is_utf8_in_any_locale(frame):
+    table = frame.rename(columns={"a": "größe"}).to_csv(index=False).encode()
+    ascii_locale = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = regsel("describe", "-", "--format", "json", input=table, capture_output=True, env=ascii_locale)
+    assert json.loads(done.stdout.decode())["columns"][1]["name"] == "größe"
+
+
+def test_a_closed_pipe_is_no_fault():
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = regsel("describe", "t.csv", stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_is_explained():
+    with Path("/dev/full").open("wb") as full:
+        done = regsel("describe", "t.csv", stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr.count(b"\n"), b"disk is full" in done.stderr) == (2, 1, True)
