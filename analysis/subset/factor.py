@@ -16,7 +16,7 @@ from regsel.analysis.subset.terms import FREE, IN, OUT, Status, is_removable
 from regsel.data.arrays import Floats, Ints
 
 ALIASED = -1.0  # the gain of a column that adds no rank
-_RECOMPUTE_BELOW = 1e-6  # a squared length found by subtraction has lost too many digits under this
+RECOMPUTE_BELOW = 1e-6  # a squared length found by subtraction has lost too many digits under this
 GAIN_ERROR = 1e-7  # bounds the relative error of a gain
 GAIN_NOISE = 1e-12  # bounds the absolute error of its square root
 
@@ -48,6 +48,7 @@ class Factor(NamedTuple):
     lengths: Floats  # row k: the squared length of each column's residual on the first k
     products: Floats
     gains: Floats
+    spare: Floats  # three rows like `products`
 
 
 def make_factor(p: int, m: int, term_count: int) -> Factor:
@@ -68,6 +69,7 @@ def make_factor(p: int, m: int, term_count: int) -> Factor:
         lengths=aligned(room, padded(p)),
         products=aligned(padded(p)),
         gains=np.zeros(p),
+        spare=aligned(3, padded(p)),
     )
 
 
@@ -189,17 +191,17 @@ def has_idle_term(problem: Problem, factor: Factor, model: Status) -> bool:
 
 
 @inline_kernel
-def inner_products(problem: Problem, vector: Floats, products: Floats) -> None:
-    """products[j] = x_j · vector."""
+def inner_products(problem: Problem, vector: Floats, products: Floats, first: int) -> None:
+    """products[j] = x_j · vector, from j = `first` on, which is a multiple of WIDTH."""
     across, m = problem.across, vector.size
-    for c in range(0, products.size, WIDTH):
+    for c in range(first, products.size, WIDTH):
         store(products, c, vector[m - 1] * load(across, (m - 1, c)))
     for r in range((m - 1) % 4):
-        for c in range(0, products.size, WIDTH):
+        for c in range(first, products.size, WIDTH):
             store(products, c, load(products, c) + vector[r] * load(across, (r, c)))
     for r in range((m - 1) % 4, m - 1, 4):
         v0, v1, v2, v3 = splat(vector[r]), splat(vector[r + 1]), splat(vector[r + 2]), splat(vector[r + 3])
-        for c in range(0, products.size, WIDTH):
+        for c in range(first, products.size, WIDTH):
             part = v0 * load(across, (r, c)) + v1 * load(across, (r + 1, c))
             part += v2 * load(across, (r + 2, c)) + v3 * load(across, (r + 3, c))
             store(products, c, load(products, c) + part)
@@ -213,16 +215,16 @@ def find_gains(problem: Problem, factor: Factor, status: Status) -> None:
     passes = rank - state.lengths_known + (state.products_at != rank)
     state.work += passes * problem.across.size * 0.1 + 4 * products.size
     for k in range(state.lengths_known, rank):
-        inner_products(problem, factor.basis[k], products)
+        inner_products(problem, factor.basis[k], products, 0)
         for c in range(0, products.size, WIDTH):
             store(lengths, (k + 1, c), load(lengths, (k, c)) - load(products, c) * load(products, c))
     if passes:
-        inner_products(problem, factor.residuals[rank], products)
+        inner_products(problem, factor.residuals[rank], products, 0)
     state.lengths_known = state.products_at = rank
     for j in range(factor.gains.size):
         if status[problem.terms.owner[j]] != FREE:
             continue
-        if lengths[rank, j] > _RECOMPUTE_BELOW:
+        if lengths[rank, j] > RECOMPUTE_BELOW:
             factor.gains[j] = products[j] ** 2 / lengths[rank, j]
         else:
             factor.gains[j] = factor.effects[rank] ** 2 if try_column(problem, factor, j) else ALIASED

@@ -12,6 +12,9 @@ from regsel.data.arrays import Floats
 EPSILON = float(np.finfo(np.float64).eps)
 TIE = 1e-11  # scores that differ by less than this share are tied
 
+# The free columns from which the relaxation repays its set-up. Once set up, it pays down to half as many.
+_RELAX_FROM = 23
+
 
 class Problem(NamedTuple):
     x: Floats  # (p, m), as in `Reduced`
@@ -20,13 +23,16 @@ class Problem(NamedTuple):
     tolerance: Floats
     rss_floor: float
     terms: Terms
+    relax_from: int
 
 
 def make_problem(reduced: Reduced, terms: Terms) -> Problem:
     p, m = reduced.x.shape
     across = np.zeros((m, padded(p)))
     across[:, :p] = reduced.x.T
-    return Problem(reduced.x, across, reduced.y, reduced.tolerance, float(reduced.rss_floor), terms)
+    return Problem(
+        reduced.x, across, reduced.y, reduced.tolerance, float(reduced.rss_floor), terms, _RELAX_FROM
+    )
 
 
 def aligned(*shape: int) -> Floats:

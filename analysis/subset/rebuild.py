@@ -22,13 +22,15 @@ from regsel.analysis.subset.factor import (
 from regsel.analysis.subset.incumbents import Incumbents
 from regsel.analysis.subset.inverse import Inverses, build_inverse
 from regsel.analysis.subset.problem import Flag, Problem
-from regsel.analysis.subset.settle import settle_smallest
+from regsel.analysis.subset.settle import settle_pairs, settle_smallest
 from regsel.analysis.subset.stack import Stack
 from regsel.analysis.subset.terms import FREE, OUT, Status, is_hierarchical
 from regsel.data.arrays import Ints
 
 # What `rebuild` returns in place of a term to branch on.
 FINISHED, REGULAR, HALTED = -1, -2, -3
+
+_MOST_PAIRS = 1e9  # pairs times coordinates; more could not be stopped in time
 
 
 @inner_kernel
@@ -91,6 +93,11 @@ def rebuild(
         if not narrow(node, bound, best.limit):
             return FINISHED
         fit_model(problem, factor, status)
+    is_quick = problem.terms.widest == 1 and status.size * problem.across.size < _MOST_PAIRS
+    if is_quick and node.low == node.high == k + 2:
+        find_gains(problem, factor, status)
+        settle_pairs(problem, factor, best, stack, node, status)
+        return FINISHED
     if k + width > problem.y.size or node.high <= k + 2:  # no inverse exists, or none would pay
         return strongest
     obstacle = REGULAR

@@ -86,7 +86,7 @@ def _add(problem: Problem, tableau: Tableau, term: int) -> None:
     for j in range(problem.terms.start[term], problem.terms.start[term + 1]):
         if not vectors[_DIAGONAL, j] > _SMALLEST_PIVOT or state.size + 1 == len(rows):
             continue
-        inner_products(problem, problem.x[j], vectors[_GRAM])
+        inner_products(problem, problem.x[j], vectors[_GRAM], 0)
         for c in range(0, rows.shape[1], WIDTH):
             store(vectors, (_PIVOT, c), load(vectors, (_GRAM, c)))
         for i in range(state.size):
@@ -189,7 +189,7 @@ def walk(
     """From the terms IN at `start`, step up and then down, and offer the best model met at each size."""
     state, vectors, p = tableau.state[0], tableau.vectors, problem.x.shape[0]
     state.size, state.rss, state.work = 0, 1.0, 0.0
-    inner_products(problem, problem.y, vectors[_PRODUCT])
+    inner_products(problem, problem.y, vectors[_PRODUCT], 0)
     for j in range(vectors.shape[1]):
         vectors[_DIAGONAL, j] = factor.lengths[0, j] if j < p else 0.0
     for size in range(tableau.proposal_rss.size):

@@ -29,8 +29,6 @@ from regsel.analysis.subset.structure import close_unreachable, costliest_parent
 from regsel.analysis.subset.terms import FREE, Terms, copy_status, drop_term, fix_term
 from regsel.data.arrays import Floats
 
-# Below these numbers of free columns, the relaxation costs more than it saves: to set up, and to carry on.
-_RELAX_FROM, _RELAX_DOWN_TO = 22, 12
 _REFIT_EVERY = 4  # levels between two fits of the caps
 _TRIES = 3  # sweeps of the relaxation that may pass without closing a size
 
@@ -77,7 +75,7 @@ def _examine(
         return FINISHED
     if node.high >= k + f - 1:
         settle_largest(problem, factor, best, stack, node, status, columns)
-    relaxed = f >= (_RELAX_DOWN_TO if node.tuned_at else _RELAX_FROM)
+    relaxed = f >= (problem.relax_from // 2 if node.tuned_at else problem.relax_from)
     if relaxed and narrow(node, bound, best.limit):
         factor.state[0].work += _relax(inverses, slot, node, scratch, bound, best.limit)
     if narrow(node, bound, best.limit) and node.low <= k + 1:

@@ -145,6 +145,7 @@ def clear_case(seed):
     """The first design from this seed whose ranks are beyond doubt, with all its models."""
     for attempt in range(100):
         design = awkward_design([seed, attempt])
-        if len(design.terms) <= 14 and (models := brute_force(design)).is_clear:
+        is_small = len(design.terms) <= 14 and len(design.candidates.columns) <= 40
+        if is_small and (models := brute_force(design)).is_clear:
             return design, models
     raise AssertionError("no clear design")

@@ -8,7 +8,7 @@ import pytest
 from subset.designs import clear_case, search
 
 from regsel.analysis.criteria import criterion_values, why_no_cp
-from regsel.analysis.subset import inverse, stack
+from regsel.analysis.subset import inverse, problem, stack
 from regsel.analysis.subset import search as schedule
 
 DESIGNS = int(os.environ.get("REGSEL_DESIGNS", "120"))
@@ -63,6 +63,8 @@ def test_equals_brute_force(seed, monkeypatch):
         monkeypatch.setattr(schedule, "_LONG_SEARCH", 0)
         monkeypatch.setattr(inverse, "_MEMORY", 0)
         monkeypatch.setattr(stack, "_spare", threading.local())
+    if seed % 5:  # the relaxation must work on designs that are too small to need it
+        monkeypatch.setattr(problem, "_RELAX_FROM", 4)
     if seed % 2 == 0:  # the tree must find the optimum by itself
         monkeypatch.setattr(schedule, "warm_start", lambda *arguments: None)
     check_every_size(design, models)
