@@ -93,7 +93,8 @@ def against_lm_subsets(seeds: list[int]) -> None:
         simulated = ((f"{name}, seed {seed}", table(name, seed)) for name in names for seed in seeds)
         for problems in (small, simulated):
             for label, frame in problems:
-                own, other = ours(frame, only_best=only_best), lm_subsets(frame, only_best)
+                # lmSubsets never considers the intercept alone.
+                own, other = ours(frame, only_best=only_best, min_size=1), lm_subsets(frame, only_best)
                 ratio = report(f"{label}, {'BIC' if only_best else 'every size'}", own, other)
                 ratios += [ratio] * (other[0] > 1)
                 losses.append(own[0] - other[0])
