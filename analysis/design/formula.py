@@ -13,10 +13,14 @@ MAX_POWER = 20
 
 
 class Atom(NamedTuple):
-    """What a term multiplies together: a column or a function of columns."""
+    """What a term multiplies together: a column or a function of columns.
+
+    I(a*b) and raw polynomials are atoms of their own while terms are crossed, as a:a is a, but a:I(a*b) is
+    not a:b. `expand` multiplies them out.
+    """
 
     node: Node
-    role: Literal["plain", "factor", "poly"] = "plain"
+    role: Literal["plain", "factor", "poly", "raw", "monomial"] = "plain"
     degree: int = 0  # of poly
 
 
@@ -41,7 +45,8 @@ def expand(right_side: Node, dot: Sequence[str]) -> tuple[list[Product], list[At
     """The products that the right side stands for, their atoms as first mentioned, and the intercept."""
     algebra = _Algebra(dot)
     products = algebra.products(right_side)
-    return list(dict.fromkeys(map(_merge_powers, products))), list(algebra.atoms), algebra.intercept
+    atoms = dict.fromkeys(plain for atom in algebra.atoms for plain in _multiplied_out(atom, 1))
+    return list(dict.fromkeys(map(_merge_powers, products))), list(atoms), algebra.intercept
 
 
 def crossed(products: Iterable[Product], order: int) -> list[Product]:
@@ -50,7 +55,7 @@ def crossed(products: Iterable[Product], order: int) -> list[Product]:
     result = base
     for _ in range(min(order, len(base)) - 1):
         result = result | _interact(result, base)
-    return list(dict.fromkeys(map(_merge_powers, result)))
+    return list(result)
 
 
 def too_many_columns() -> RegselError:
@@ -71,12 +76,17 @@ def _interact(left: _Products, right: _Products) -> _Products:
 
 def _merge_powers(product: Product) -> Product:
     """x:I(x^2) is x cubed."""
-    if len(product) == 1:
-        return product
     powers: Counter[Atom] = Counter()
-    for atom, power in product:
-        powers[atom] = max(powers[atom], power) if atom.role == "poly" else powers[atom] + power
+    # A polynomial is one variable to R, so crossing it with itself leaves its highest power.
+    for atom, power in dict(sorted(product, key=lambda part: part[1])).items():
+        powers.update(_multiplied_out(atom, power))
     return frozenset(powers.items())
+
+
+def _multiplied_out(atom: Atom, power: int) -> dict[Atom, int]:
+    if atom.role == "monomial":
+        return _monomial(atom.node) or {}
+    return {Atom(atom.node) if atom.role == "raw" else atom: power}
 
 
 def _whole_number(node: Node, context: Node) -> int:
@@ -178,10 +188,10 @@ def _call(node: Call) -> list[dict[Atom, int]]:
             degree = _whole_number(order, node)
             if [unparse(argument) for argument in raw] not in ([], ["raw = TRUE"], ["raw = T"]):
                 raise RegselError(f"{unparse(node)} is not understood.", "Write it like poly(x, 3).")
-            atom = Atom(base) if raw else Atom(base, "poly", degree)
+            atom = Atom(base, "raw" if raw else "poly", degree)
             return [{atom: power} for power in range(1, degree + 1)]
         case Call("poly" | "factor" | "as.factor" | "C", _):
             raise RegselError(f"{unparse(node)} is not understood.", "Write it like poly(x, 3) or factor(g).")
-        case Call("I", (argument,)) if powers := _monomial(argument):
-            return [powers]
+        case Call("I", (argument,)) if _monomial(argument):
+            return [{Atom(argument, "monomial"): 1}]
     return [{Atom(node): 1}]
