@@ -133,8 +133,8 @@ def append_term(problem: Problem, factor: Factor, term: int) -> int:
             factor.columns[k] = j
             state.rank += 1
         else:
-            for i in range(k):
-                factor.dependency[i] = factor.weights[i]
+            for i in range(factor.dependency.size):
+                factor.dependency[i] = factor.weights[i] if i < k else 0.0
     return int(state.rank - before)
 
 

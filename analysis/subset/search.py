@@ -115,9 +115,10 @@ def _next_band(problem: Problem, state: State, end: int) -> Band:
 
 def _round(problem: Problem, state: State, job: Job) -> Iterator[State]:
     limit, order = state.best.limit, min(problem.x.shape)
+    # A round adds about a quarter to the work so far, in tasks that grow in both number and length.
+    count = int(min(max(np.sqrt(state.work / 1e7), _FEWEST_HANDS), _MOST_HANDS))
     # A task starts by factorising its node, which must not be most of its work.
-    budget = max(min(state.work / 100, _LONGEST_SLICE), _FIRST_SLICE, 2.0 * order**3)
-    count = int(min(max(state.work / (20 * budget), _FEWEST_HANDS), _MOST_HANDS))
+    budget = max(min(state.work / (4 * count), _LONGEST_SLICE), _FIRST_SLICE, 2.0 * order**3)
     hands, waiting = Nodes.joined(state.open).still_open(limit).deal(count)
     is_long = state.work + 10 * order**3 + 1e5 * len(problem.x) > _LONG_SEARCH
     extras: list[Task] = []

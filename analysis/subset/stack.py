@@ -14,7 +14,7 @@ from regsel.analysis.subset.terms import Status
 from regsel.data.arrays import Floats, Ints
 
 MOST_NODES_GIVEN = 32  # to a worker at once
-_REUSED_UP_TO = 100  # columns; for a larger problem, allocating is a small part of the work
+_REUSED_UP_TO = 200  # columns; for a larger problem, allocating is a small part of the work
 
 
 class Stack(NamedTuple):
