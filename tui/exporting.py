@@ -11,7 +11,7 @@ from regsel.analysis.job import Job
 from regsel.analysis.output.blocks import Chart, Section
 from regsel.analysis.output.render import FORMATS, format_of, render
 from regsel.analysis.settings import Setting
-from regsel.analysis.storage.files import FileExists, require_writable, write_file
+from regsel.analysis.storage.files import FileExists, absolute, require_writable, write_file
 from regsel.data.errors import RegselError
 from regsel.tui.dialogs.form import Form, Retry, field
 from regsel.tui.dialogs.notice import Question
@@ -35,17 +35,19 @@ def suggested_file(bench: "Workbench", subject: str, ending: str) -> str:
 
 def when_writable(bench: "Workbench", file: str, begin: Callable[[str, bool], object], retry: Retry) -> None:
     """Call begin(file, overwrite), once the user has agreed to replace a file that exists."""
-    file = os.path.expanduser(file)
+    if not file:
+        raise RegselError("There is no file name.", "Type one.")
+    file, path = os.path.expanduser(file), str(absolute(file))
     try:
         require_writable(file, False)
     except FileExists:
         declined = partial(retry, RegselError(f"{file} exists.", "Type another name."))
         question = Question(
-            "Replace the file?", f"{file} exists already.", partial(begin, file, True), declined
+            "Replace the file?", f"{file} exists already.", partial(begin, path, True), declined
         )
         bench.app.push_screen(question)
     else:
-        begin(file, False)
+        begin(path, False)
 
 
 def write_asking(
@@ -53,7 +55,15 @@ def write_asking(
 ) -> None:
     def begin(file: str, overwrite: bool) -> None:
         work = partial(write, file, overwrite)
-        bench.tasks.start(f"write {file}", f"Writing {file}", work, bench.say, retry, kernels=kernels)
+        bench.tasks.start(
+            f"write {file}",
+            f"Writing {os.path.basename(file)}",
+            work,
+            bench.say,
+            retry,
+            kernels=kernels,
+            writes=True,
+        )
 
     when_writable(bench, file, begin, retry)
 

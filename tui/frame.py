@@ -30,7 +30,7 @@ class Frame(Screen[None], inherit_bindings=False):
         Binding("tab", "view(1)", "Next view", show=False),
         Binding("shift+tab", "view(-1)", "Previous view", show=False),
         Binding("o", "open", "Open a file, a plan or an example", show=False),
-        Binding("u", "undo", "Undo the last change to the plan", show=False),
+        Binding("u", "undo", "Undo the last change to the plan, the pins or the model", show=False),
         Binding("U", "redo", "Redo", show=False),
         Binding("S", "save_plan", "Save the plan", show=False),
         Binding("colon", "palette", "Find a command", show=False),
@@ -109,7 +109,7 @@ class Frame(Screen[None], inherit_bindings=False):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "stop":
-            return self.page is not None and (self.bench.tasks.stoppable or self.page.is_working())
+            return self.page is not None and (self.bench.tasks.stoppable or self.page.background.is_slow)
         if action in ("report", "save_plan"):
             return self.bench is not None and self.bench.design is not None
         return True
@@ -123,26 +123,38 @@ class Frame(Screen[None], inherit_bindings=False):
             page.display = False
             await self.body.mount(page)
             self.pages[number] = page
+        self._turn_to(number)
+
+    def start_over(self) -> None:
+        """Show a table that has just been opened."""
+        for page in self.pages.values():
+            page.start_over()
+        if DATASET in self.pages:
+            self._turn_to(DATASET)
+
+    def _turn_to(self, number: int) -> None:
         self.number = number
         for other, page in self.pages.items():
             page.display = other == number
-        self.pages[number].entered()
+        self.pages[number].background.forget_stopped()
         self.set_focus(self.pages[number].main)
         self.redraw()
 
     def action_view(self, step: int) -> None:
-        if self.page is not None:
+        if self.page is not None and len(self.page.titles) > 1:
             self.page.step_view(step)
+        else:
+            self.say("This screen has no other view yet. 1 to 7 change the screen.")
 
     def action_stop(self) -> None:
         if self.bench.tasks.stoppable:
             self.bench.tasks.stop()
         elif self.page is not None:
-            self.page.abandon_work()
+            self.page.background.stop()
             self.redraw()
 
     def action_open(self) -> None:
-        self.bench.opening.pick()
+        self.bench.opening.leave(self.bench.opening.pick)
 
     def action_undo(self) -> None:
         self.bench.undo()
@@ -177,4 +189,13 @@ class Frame(Screen[None], inherit_bindings=False):
         self.app.push_screen(command_palette(self.app, self.active_bindings))
 
     def action_quit(self) -> None:
-        self.app.exit()
+        if self.bench.tasks.writing:
+            self.say("Quitting once the file is written. Ctrl+C quits at once.")
+            self.set_timer(0.05, self._quit_if_undisturbed)
+        else:
+            self.app.exit()
+
+    def _quit_if_undisturbed(self) -> None:
+        if self.app.screen is self:  # or else the writing has failed, and says so
+            self.action_quit()
+            self.refresh_bars()

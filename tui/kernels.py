@@ -57,11 +57,10 @@ class Kernels:
             event.set()
 
     def wait(self, stage: str, progress: Progress) -> None:
-        if not self.ready[stage].is_set():
+        while not self.ready[stage].wait(0.02):
             progress.report(
                 Update("Compiling for this machine. This happens once, and takes up to a minute.")
             )
-        while not self.ready[stage].wait(0.02):
             progress.check()
 
 

@@ -42,6 +42,13 @@ def _ready_for(event: events.Key | events.Paste, app: "RegselApp", bench: "Workb
     return page.knows_its_views or not active.binding.action.startswith("view")
 
 
+def _why_nothing_happens(event: events.Key) -> str:
+    if event.key == "escape":
+        return ""  # it clears the last remark
+    name = event.character if event.is_printable and event.key != "space" else event.key.capitalize()
+    return f"{name} does nothing here. ? lists the keys that apply now."
+
+
 async def _act(event: events.Key | events.Paste, app: "RegselApp") -> None:
     focused = app.screen.focused
     if isinstance(event, events.Paste) or (isinstance(focused, Input) and event.is_printable):
@@ -52,6 +59,8 @@ async def _act(event: events.Key | events.Paste, app: "RegselApp") -> None:
         if app.screen is app.frame:
             app.frame.say("")
         await app.run_action(active.binding.action, active.node)
+    elif app.screen is app.frame:
+        app.frame.say(_why_nothing_happens(event))
     if isinstance(app.screen, Dialog) and app.screen.is_ready:
         app.screen.after_key()
     elif app.screen is app.frame:

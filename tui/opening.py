@@ -1,5 +1,7 @@
 """Open a table, an example or a plan, and offer the work that was saved on it."""
 
+import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -102,7 +104,16 @@ class Opening:
         )
         self.app.push_screen(picker)
 
-    def open(self, plan: Plan) -> None:
+    def leave(self, go_on: Callable[[], object]) -> None:
+        """Work on a file or an example can be resumed. Ask before leaving any other."""
+        source = self.bench.plan.source
+        if self.bench.work.has_results and not (source.file or source.example):
+            question = "This table has no file, so its runs and pinned models will be lost."
+            self.app.push_screen(Question("Leave this table?", question, go_on))
+        else:
+            go_on()
+
+    def open(self, plan: Plan, retry: Callable[[RegselError], object] | None = None) -> None:
         if (plan.source.file or "").lower().endswith(".toml"):
             self._open_plan(plan.source.file or "", accept_changes=False)
             return
@@ -111,18 +122,23 @@ class Opening:
             dataset = load(plan.source, job)
             return replace(prepare(dataset, plan, job), saved=find_saved(dataset, plan.source))
 
-        def failed(error: RegselError) -> None:
-            self.app.show_error(error, partial(self._ask_how_to_read, plan) if "--" in error.remedy else None)
-
+        failed = retry or partial(self._ask_how_to_read, plan)
         self.bench.tasks.start("plan", "Opening", read, self.arrive, failed, kernels=None)
 
-    def _ask_how_to_read(self, plan: Plan) -> None:
+    def _ask_how_to_read(self, plan: Plan, error: RegselError) -> None:
+        """Where an option for reading would help, go straight to it."""
         from regsel.tui.dialogs.form import settings_form
 
-        def again(read: ReadOptions, _: object) -> None:
-            self.open(replace(plan, source=replace(plan.source, read=read)))
+        def again(read: ReadOptions, retry: Callable[[RegselError], object]) -> None:
+            self.open(replace(plan, source=replace(plan.source, read=read)), retry)
 
-        self.app.push_screen(settings_form("How to read the file", plan.source.read, again))
+        form = settings_form(
+            f"How to read {os.path.basename(plan.source.file or '')}", plan.source.read, again
+        )
+        if form.point_at(error):
+            self.app.push_screen(form)
+        else:
+            self.app.show_error(error)
 
     def arrive(self, opened: Opened) -> None:
         self.bench.begin(opened.dataset, opened.design, opened.work)

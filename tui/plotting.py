@@ -37,7 +37,7 @@ def draw_chart(
         Text.assemble(
             ("─" if marker == "braille" else marker, f"color({shade})"), " ", printable(series.label)
         )
-        for series, _, _, marker, shade in drawn
+        for series, _, _, marker, shade in {entry[0].label: entry for entry in drawn}.values()
         if series.label
     ]
     caption = printable(chart.x_label)
@@ -46,7 +46,9 @@ def draw_chart(
         caption = both if cell_len(both) <= inner - 3 else caption
     one_line = Text("  ").join(legend)
     in_frame = one_line.cell_len + cell_len(caption) + 6 <= inner
-    key = [] if in_frame else _wrapped(legend, inner)[: max((height - 5) // 3, 1)]
+    key, in_edge = ([], one_line) if in_frame else (_wrapped(legend, inner), Text())
+    if len(key) > (most := max((height - 5) // 3, 1)):  # what is left over goes before the caption
+        key, in_edge = key[:most], Text(" ").join(key[most:])[1:]
     rows = max(height - 2 - len(key), 1)
     body = [*_plot(drawn, inner, rows), *key]
     for line in body:
@@ -54,7 +56,7 @@ def draw_chart(
     return [
         _edge("┌┐", Text(printable(chart.title), "bold"), "", inner),
         *(Text.assemble(("│", MUTED), line, ("│", MUTED)) for line in body),
-        _edge("└┘", one_line if in_frame else Text(), caption, inner),
+        _edge("└┘", in_edge, caption, inner),
     ][:height]
 
 
@@ -62,7 +64,7 @@ def _edge(corners: str, left: Text, right: str, inner: int) -> Text:
     start = Text.assemble(" ", left, " ") if left else Text()
     start.truncate(inner, overflow="ellipsis")
     end = Text(f" {right} " if right else "")
-    end.truncate(inner - start.cell_len, overflow="ellipsis")
+    end.truncate(inner - start.cell_len, overflow="ellipsis" if inner > start.cell_len else "crop")
     rule = "─" * (inner - start.cell_len - end.cell_len)
     return Text.assemble((corners[0], MUTED), start, (rule, MUTED), end, (corners[1], MUTED))
 
@@ -80,7 +82,7 @@ def _wrapped(entries: list[Text], width: int) -> list[Text]:
 def _style(chart: Chart, ascii_only: bool, colour: bool) -> list[_Drawn]:
     """Series differ in marker as well as colour, unless colour can tell lines apart."""
     drawn: list[_Drawn] = []
-    several_lines = sum(series.style == "line" and bool(series.label) for series in chart.series) > 1
+    several_lines = len({series.label for series in chart.series if series.style == "line"} - {""}) > 1
     count = 0
     for series in chart.series:
         x, y = np.asarray(series.x, np.float64), np.asarray(series.y, np.float64)
@@ -102,7 +104,10 @@ def _style(chart: Chart, ascii_only: bool, colour: bool) -> list[_Drawn]:
                 marker = fine
             case "points" if len(x) > _FINE_SCATTER and not count and not ascii_only:
                 marker = fine
-        count += series.style in ("points", "line", "bars")
+        twins = [other for other in drawn if series.label and other[0].label == series.label]
+        if twins:  # such as the two edges of a band
+            marker, shade = twins[0][3:]
+        count += series.style in ("points", "line", "bars") and not twins
         drawn.append((series, x[finite], y[finite], marker, shade))
     return drawn
 
@@ -124,7 +129,7 @@ def _plot(drawn: list[_Drawn], width: int, height: int) -> list[Text]:
         figure.theme("colorless")
         figure.axes(False)
         # plotext works in single precision, so it gets positions from 0 to 1 and our own labels.
-        for series, x, y, marker, shade in sorted(drawn, key=_layer):
+        for series, x, y, marker, shade in sorted(drawn, key=_layer, reverse=True)[::-1]:
             if series.style == "bars":
                 x, y = _bar_columns(x, y, np.linspace(left, right, cells))
             x, y = (x - left) / (right - left), (y - bottom) / (top - bottom)
@@ -146,7 +151,7 @@ def _plot(drawn: list[_Drawn], width: int, height: int) -> list[Text]:
 
 
 def _layer(drawn: _Drawn) -> int:
-    """Later layers cover earlier ones. A curve shows through a cloud of dots."""
+    """Later layers cover earlier ones, and earlier series later ones. A curve shows through a cloud."""
     series = drawn[0]
     return _LAYERS.index(
         "bars" if series.style == "points" and len(series.x) > _FINE_SCATTER else series.style

@@ -15,7 +15,7 @@ from regsel.analysis.run import Run, finish_run, run_search
 from regsel.analysis.views.criteria import criteria_table
 from regsel.analysis.views.runs import run_headline
 from regsel.data.errors import RegselError
-from regsel.tui.frame import CRITERIA
+from regsel.tui.frame import CRITERIA, SEARCH
 
 if TYPE_CHECKING:
     from regsel.analysis.design.design import Design
@@ -57,12 +57,16 @@ class Searching:
                 saver.running = run = finish_run(plan, path, None, time.perf_counter() - start, halted)
             except RegselError:  # the criterion is undefined for the models so far
                 return None
+            if plan.search.method == "cv-forward" and path.details:  # its steps, with the error that steers
+                return BestSoFar(run, next(b for b in path.details()[0].blocks if isinstance(b, Table)))
             return BestSoFar(run, criteria_table(run, ("r2", "adj_r2", "bic", "test_rmse")))
 
         def done(run: Run) -> None:
             bench.add_run(run, replacing=earlier)
             saver.running = None
             onward = "" if bench.app.frame.number == CRITERIA else " 4 shows the criteria."
+            if run.path.resume is not None and bench.app.frame.number == SEARCH:
+                onward = " n goes on, and 4 shows the criteria."
             bench.say(f"{run_headline(run)} It took {format_seconds(run.seconds)}.{onward}")
 
         def failed(error: RegselError) -> None:

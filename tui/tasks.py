@@ -31,6 +31,7 @@ class Task:
     job: Job
     update: Update
     stoppable: bool
+    writes: bool  # a file, so that neither quitting nor opening another table may cut it short
     preview: Any = None  # the result so far, ready to show
     started: float = field(default_factory=time.monotonic)
 
@@ -55,6 +56,7 @@ class Tasks:
         preview: Callable[[Any], Any] | None = None,
         kernels: str | None = "all",
         stoppable: bool = True,
+        writes: bool = False,
     ) -> None:
         """Replace any task of this name. `preview` runs in the worker, on each result so far.
 
@@ -107,7 +109,7 @@ class Tasks:
             else:
                 post(lambda: done(result), last=True)
 
-        task = self.running[name] = Task(Job(listen, self.executor), Update(message), stoppable)
+        task = self.running[name] = Task(Job(listen, self.executor), Update(message), stoppable, writes)
         threading.Thread(target=run, name=f"regsel-{name}", daemon=True).start()
         self.app.frame.set_timer(_QUIET_START + 0.01, lambda: post(lambda: None, last=False))
 
@@ -122,6 +124,10 @@ class Tasks:
     @property
     def stoppable(self) -> bool:
         return any(task.stoppable for task in self.running.values())
+
+    @property
+    def writing(self) -> bool:
+        return any(task.writes for task in self.running.values())
 
     def stop(self) -> None:
         for task in self.running.values():

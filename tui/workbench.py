@@ -17,6 +17,7 @@ from regsel.analysis.work import Work
 from regsel.data.dataset import Dataset
 from regsel.data.errors import RegselError
 from regsel.data.load import load
+from regsel.tui.history import History, difference
 from regsel.tui.opening import Opening, design_for
 from regsel.tui.saver import Saver
 from regsel.tui.searching import Searching
@@ -40,8 +41,7 @@ class Workbench:
         self.dataset: Dataset | None = None
         self.design: Design | None = None
         self.run: Run | None = None  # the one that Criteria shows
-        self._undo: list[Plan] = []
-        self._redo: list[Plan] = []
+        self.history = History()
 
     @property
     def plan(self) -> Plan:
@@ -66,17 +66,19 @@ class Workbench:
 
     def begin(self, dataset: Dataset, design: Design | None, work: Work) -> None:
         """Start on another table. The last one's work stays saved."""
-        for name in list(self.tasks.running):
-            self.tasks.forget(name)
+        for name, task in list(self.tasks.running.items()):
+            if not task.writes:
+                self.tasks.forget(name)
         self.saver.close()
         self.saver = Saver(self.app)
-        self._undo, self._redo = [], []
         self.searching.race = None
         self.adopt(dataset, design, work)
 
     def adopt(self, dataset: Dataset, design: Design | None, work: Work) -> None:
         self.dataset, self.design = dataset, design
         self.run = work.runs[-1] if work.runs else None
+        self.history, self.work = History(), work
+        self.app.frame.start_over()
         self._set(work)
 
     def _set(self, work: Work) -> None:
@@ -84,6 +86,11 @@ class Workbench:
         if self.dataset is not None:
             self.saver.save(work, self.dataset)
         self.app.frame.redraw()
+
+    def _record(self, work: Work) -> None:
+        """Make a change that can be undone."""
+        self.history.leave(self.work)
+        self._set(work)
 
     def edit(self, message: str = "", failed: Failed | None = None, **changes: Any) -> None:
         """Change settings of the plan by name."""
@@ -95,36 +102,34 @@ class Workbench:
 
     def change(self, plan: Plan, message: str = "", failed: Failed | None = None) -> None:
         """Move to another plan, or stay on this one if that one does not work."""
-        before = self.plan
-
-        def remember() -> None:
-            self._undo.append(before)
-            self._redo.clear()
-            self.say(message)
-
-        if plan != before:
-            self._move_to(plan, remember, failed)
-
-    def undo(self) -> None:
-        self._step(self._undo, self._redo, "Undone. U redoes it.", "There is nothing to undo.")
-
-    def redo(self) -> None:
-        self._step(self._redo, self._undo, "Redone.", "There is nothing to redo.")
-
-    def _step(self, source: list[Plan], target: list[Plan], message: str, otherwise: str) -> None:
-        before = self.plan
 
         def moved() -> None:
-            source.pop()
-            target.append(before)
             self.say(message)
+            self._record(replace(self.work, plan=plan))
 
-        if source:
-            self._move_to(source[-1], moved, None)
+        if plan != self.plan:
+            self._move_to(plan, moved, failed)
+
+    def undo(self) -> None:
+        self._step(back=True)
+
+    def redo(self) -> None:
+        self._step(back=False)
+
+    def _step(self, back: bool) -> None:
+        def moved() -> None:
+            work = self.history.step(self.work, back)
+            what = f"the change of {difference(self.work, work)}"
+            self.say(f"Undid {what}. U redoes it." if back else f"Redid {what}.")
+            self._set(work)
+
+        if states := self.history.earlier if back else self.history.later:
+            self._move_to(states[-1].plan, moved, None)
         else:
-            self.say(otherwise)
+            self.say(f"There is nothing to {'undo' if back else 'redo'}.")
 
     def _move_to(self, plan: Plan, moved: Callable[[], object], failed: Failed | None) -> None:
+        """Prepare the plan's rows; `moved` then puts the plan in force."""
         current, same_source = self.dataset, plan.source == self.plan.source
 
         def build(job: Job) -> tuple[Dataset, Design | None]:
@@ -134,7 +139,6 @@ class Workbench:
         def arrive(built: tuple[Dataset | None, Design | None]) -> None:
             self.dataset, self.design = built
             moved()
-            self._set(replace(self.work, plan=plan))
 
         if plan.design_key == self.plan.design_key:
             arrive((self.dataset, self.design))
@@ -161,7 +165,15 @@ class Workbench:
         self._set(replace(self.work, runs=runs))
 
     def choose(self, model: Model) -> None:
-        self._set(replace(self.work, chosen=model))
+        if model is not self.work.chosen:
+            self._record(replace(self.work, chosen=model))
+
+    def open_model(self, model: Model) -> None:
+        """Choose a model in place of one that may exist nowhere else."""
+        last = self.work.chosen
+        if last is not None and last is not model and not (self.work.origin(last) or self.pin_of(last)):
+            self.say("This replaces the model that you edited. u brings that one back.")
+        self.choose(model)
 
     def pin_of(self, model: Model) -> Entry | None:
         return next((pin for pin in self.work.pinned if pin.model is model), None)
@@ -171,7 +183,7 @@ class Workbench:
         pins = self.work.pinned
         if (pin := self.pin_of(model)) is not None:
             pins = tuple(other for other in pins if other is not pin)
-            self.say(f"Unpinned {pin.name}.")
+            self.say(f"Unpinned {pin.name}. u undoes that.")
         else:
             taken = {other.name for other in pins}
             name = next(
@@ -181,7 +193,7 @@ class Workbench:
             self.say(
                 f"Pinned as {name}. 5 compares the {len(pins)} pinned." if pins[1:] else f"Pinned as {name}."
             )
-        self._set(replace(self.work, pinned=pins))
+        self._record(replace(self.work, pinned=pins))
 
     def close(self) -> None:
         for name in list(self.tasks.running):

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -26,7 +26,9 @@ def _available(run: Run, names: Sequence[str]) -> list[str]:
 
 def plotted_criteria(run: Run) -> list[str]:
     """Those that have a chart, the one that chose the model first."""
-    names = _available(run, _PLOTTED)
+    beyond_base = slice(len(run.models) > 1, None)
+    names = [n for n in _available(run, _PLOTTED) if not np.isnan(run.scores[n][beyond_base]).all()]
+    names = names or _available(run, _PLOTTED)
     if "ebic" in names and run.chosen_by != "EBIC":
         names.remove("ebic")
     return sorted(
@@ -59,6 +61,19 @@ def _change(before: Model | None, after: Model) -> str:
     return "  ".join(parts)
 
 
+def _changes(run: Run) -> tuple[Heading, list[str]]:
+    """Where several penalised paths are interleaved, each model is set against the last of its own path."""
+    models = run.models
+    if run.path.axis != "lambda" or len({model.variant for model in models}) == 1:
+        return Heading("Change from the row above", "change"), list(map(_change, [None, *models], models))
+    last: dict[float, Model] = {}
+    changes = []
+    for model in models:
+        changes.append(_change(last.get(model.variant), model))
+        last[model.variant] = model
+    return Heading("Change along its path", "change"), changes
+
+
 def criteria_table(run: Run, names: Sequence[str] | None = None) -> Table:
     """One row for each model, with all criteria or those named."""
     names = _available(run, [name for name in _TABULATED if names is None or name in names])
@@ -76,7 +91,10 @@ def criteria_table(run: Run, names: Sequence[str] | None = None) -> Table:
     if len({m.variant for m in models}) > 1:
         label = {"elastic-net": "Mix", "relaxed-lasso": "γ"}.get(run.plan.search.method, "Rank")
         places.append(
-            (Heading(label), [int(m.variant) + 1 if label == "Rank" else m.variant for m in models])
+            (
+                Heading(label, format=".3g"),
+                [int(m.variant) + 1 if label == "Rank" else m.variant for m in models],
+            )
         )
     if axis == "lambda":
         places.append((Heading("df", format=".1f"), [float(m.df) for m in models]))
@@ -86,7 +104,7 @@ def criteria_table(run: Run, names: Sequence[str] | None = None) -> Table:
         *places,
         *((Heading(CRITERIA[n].label, n, CRITERIA[n].format), run.scores[n].tolist()) for n in names),
         (Heading("Best by"), [", ".join(best_by[i]) for i in range(len(models))]),
-        (Heading("Change from the row above", "change"), list(map(_change, [None, *models], models))),
+        _changes(run),
     ]
     headings, cells = zip(*columns, strict=True)
     return Table(f"{run.title}: criteria", headings, list(zip(*cells, strict=True)), _notes(run))
@@ -129,7 +147,13 @@ def _series(
     return Series(x, values[list(indices)].tolist(), label, style)
 
 
-def criterion_chart(run: Run, name: str, cursor: int | None = None, others: Sequence[Run] = ()) -> Chart:
+def criterion_chart(
+    run: Run,
+    name: str,
+    cursor: int | None = None,
+    others: Sequence[Run] = (),
+    label: Callable[[Run], str] = lambda run: run.title,
+) -> Chart:
     """One criterion along the path, its optimum marked. `others` are overlaid, against degrees of freedom."""
     others = [other for other in others if name in other.scores]
     by_size = any(other.path.axis != run.path.axis for other in others)
@@ -146,15 +170,16 @@ def criterion_chart(run: Run, name: str, cursor: int | None = None, others: Sequ
 
     overlaid = [
         _series(
-            other, other.scores[name], _curve(other, other.chosen.variant), other.title, "points", by_size
+            other, other.scores[name], _curve(other, other.chosen.variant), label(other), "points", by_size
         )
         for other in others
     ]
-    own_label = run.title if others else "test" if name == "test_rmse" else ""
+    own_label = label(run) if others else "test" if name == "test_rmse" else ""
     parts = [series(values, own_label), *overlaid]
-    title = CRITERIA[name].label
+    title, variant = CRITERIA[name].label, ""
     if best is not None:
-        title += f": best at {place_name(run, best).removeprefix('size ')}"
+        place, _, variant = place_name(run, best).removeprefix("size ").partition(", ")
+        title += f": best at {place}"
         parts.append(series(values, style="best", at=[best]))
     if name == "test_rmse" and not others:
         parts.append(series(run.scores["train_rmse"], "train", "faint"))
@@ -164,13 +189,13 @@ def criterion_chart(run: Run, name: str, cursor: int | None = None, others: Sequ
                 series(rmse, "" if r else "repeats", "faint") for r, rmse in enumerate(run.cv.by_repeat[:20])
             ]
         band: SeriesStyle = "line" if len(run.cv.by_repeat) > 1 else "faint"
-        parts += [series(values + run.cv.se, "± SE", band), series(values - run.cv.se, "", band)]
+        parts += [series(values + run.cv.se, "± SE", band), series(values - run.cv.se, "± SE", band)]
         if (simplest := one_se_index(run)) is not None and simplest != best:
             parts.append(series(values, "1 SE", "best", [simplest]))
     if cursor is not None and cursor != best and (cursor or cursor in curve):
         parts.append(series(values, style="cursor", at=[cursor]))
     x_label = "df" if by_size else "log10 λ" if run.path.axis == "lambda" else _AXES[run.path.axis].lower()
-    return Chart(title, parts, x_label)
+    return Chart(title, parts, f"{x_label}, {variant}" if variant else x_label)
 
 
 def term_grid(run: Run) -> Table:

@@ -14,7 +14,8 @@ _BRIEF = ("adj_r2", "cp", "aic", "bic", "cv_rmse", "cv_se", "test_rmse")
 
 
 def run_headline(run: Run) -> str:
-    return f"{run.title}: {run.path.summary}. Chosen by {run.chosen_by}: {place_name(run, run.chosen_index)}."
+    summary = run.path.summary.removesuffix(".")
+    return f"{run.title}: {summary}. Chosen by {run.chosen_by}: {place_name(run, run.chosen_index)}."
 
 
 def run_sections(run: Run, brief: bool = False) -> tuple[Section, ...]:
@@ -58,11 +59,13 @@ def runs_table(runs: Sequence[Run], current: Plan | None = None) -> Table:
     return Table("Runs", headings, rows)
 
 
+def short_title(run: Run) -> str:
+    short = {"best": "Best", "cv-forward": "By degree", "relaxed-lasso": "Relaxed"}
+    return short.get(run.plan.search.method, run.title)
+
+
 def pin_name(run: Run, index: int) -> str:
     """Short enough for a column heading."""
     model = run.models[index]
-    method = {"best": "Best", "cv-forward": "By degree", "relaxed-lasso": "Relaxed"}.get(
-        run.plan.search.method
-    )
     place = f"λ={model.position:.3g}" if run.path.axis == "lambda" else str(model.size)
-    return f"{method or run.title} {int(model.position) if run.path.axis == 'components' else place}"
+    return f"{short_title(run)} {int(model.position) if run.path.axis == 'components' else place}"

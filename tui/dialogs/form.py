@@ -1,8 +1,8 @@
 """A form made from settings. After an error it comes back as it was typed."""
 
-import csv
-import io
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
 from rich.text import Text
@@ -18,42 +18,13 @@ from regsel.analysis.settings import Setting, all_settings, updated
 from regsel.data.errors import RegselError
 from regsel.data.fields import Option
 from regsel.tui.dialogs.dialog import Dialog, text_input
+from regsel.tui.dialogs.values import DEFAULT, options_of, value_of, value_text, when_empty
 from regsel.tui.palette import ACCENT, ALARM, MUTED
 from regsel.tui.widgets.bars import Bar
 
 T = TypeVar("T")
 Retry = Callable[[RegselError], object]  # opens the form again, with the error
-_DEFAULT = "default"
 _FLAGGED = {setting.name for setting, _ in all_settings(Plan())}  # messages name these by their option
-
-
-def _options(setting: Setting) -> tuple[str, ...]:
-    """What a field cycles through; nothing for one that is typed."""
-    if setting.kind is bool:
-        return "no", "yes"
-    return () if setting.repeated or not setting.choices else (_DEFAULT,) * setting.optional + setting.choices
-
-
-def value_text(setting: Setting, value: Any) -> str:
-    if setting.kind is bool:
-        return "yes" if value else "no"
-    if value is None:
-        return _DEFAULT if _options(setting) else ""
-    if not setting.repeated:
-        return str(value)
-    line = io.StringIO()
-    csv.writer(line, lineterminator="").writerow(f"{v:.15g}" if isinstance(v, float) else v for v in value)
-    return line.getvalue()
-
-
-def _value(setting: Setting, text: str) -> Any:
-    if setting.kind is bool:
-        return text == "yes"
-    if setting.repeated:
-        return tuple(setting.parse(word.strip()) for word in next(csv.reader([text], skipinitialspace=True)))
-    if not text or (text == _DEFAULT and _options(setting)):
-        return setting.default
-    return setting.parse(text.strip() or text)
 
 
 class _Cycle(Bar, can_focus=True):
@@ -85,11 +56,11 @@ class Form(Dialog):
         fields: Mapping[Setting, str],
         submit: Callable[[dict[str, Any], Retry], object],
         columns: Sequence[str] = (),
-        error: RegselError | None = None,
     ) -> None:
         """`fields` has each setting's text. `submit` gets the values by name, and may raise or retry."""
         super().__init__(heading)
-        self.settings, self.submit, self.columns, self.error = list(fields), submit, columns, error
+        self.settings, self.submit, self.columns = list(fields), submit, columns
+        self.error: RegselError | None = None
         self.inputs = [self._input(setting, text) for setting, text in fields.items()]
         self.labels = [Bar(classes="label") for _ in fields]
         self.rows = VerticalScroll(*map(Horizontal, self.labels, self.inputs), id="fields", can_focus=False)
@@ -97,12 +68,20 @@ class Form(Dialog):
         self.current = 0
 
     def _input(self, setting: Setting, text: str) -> Input | _Cycle:
-        if options := _options(setting):
+        if options := options_of(setting):
             return _Cycle(options, text)
-        field = text_input(text, "none" if setting.optional or setting.repeated else "", "value")
+        field = text_input(text, when_empty(setting), "value")
         if setting.option.metavar in ("COLUMN", "TERM"):
             field.suggester = SuggestFromList(map(printable, self.columns), case_sensitive=False)
         return field
+
+    def point_at(self, error: RegselError) -> bool:
+        """Show an error, at the field whose option it names. Tell whether it names one."""
+        self.error = error
+        flags = [setting.flag for setting in self.settings]
+        named = [flags.index(flag) for flag in re.findall(r"--[a-z-]+", str(error)) if flag in flags]
+        self.current = named[0] if named else self.current
+        return bool(named)
 
     def contents(self) -> Iterable[Widget]:
         return self.rows, self.hint
@@ -111,7 +90,8 @@ class Form(Dialog):
         self._focus_field()
 
     def fit(self, width: int, height: int) -> None:
-        self.rows.styles.max_height = max(height - 5, 1)
+        hint = len(Text(str(self.error or "")).wrap(self.app.console, max(width, 1)))
+        self.rows.styles.max_height = max(height - 2 - max(hint, 3), 1)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "field" or len(self.inputs) > 1
@@ -151,13 +131,14 @@ class Form(Dialog):
         app = self.app
 
         def retry(error: RegselError) -> None:
-            again = Form(self.heading, texts, self.submit, self.columns, error)
+            again = Form(self.heading, texts, self.submit, self.columns)
             again.current = self.current
+            again.point_at(error)
             app.push_screen(again)
 
         await self.close()
         try:
-            self.submit({setting.name: _value(setting, text) for setting, text in texts.items()}, retry)
+            self.submit({setting.name: value_of(setting, text) for setting, text in texts.items()}, retry)
         except RegselError as error:
             retry(error)
 
@@ -168,11 +149,18 @@ def settings_form(
     submit: Callable[[T, Retry], object],
     names: Collection[str] | None = None,
     columns: Sequence[str] = (),
+    sheets: Sequence[str] = (),
 ) -> Form:
     """A form for a dataclass of settings, or for the named ones in their order."""
     fields = {
         setting.name: (setting, value_text(setting, value)) for setting, value in all_settings(settings)
     }
+    if sheets:
+        setting, text = fields["sheet"]
+        fields["sheet"] = (
+            replace(setting, choices=tuple(dict.fromkeys([*sheets, text or sheets[0]]))),
+            text or DEFAULT,
+        )
     chosen = dict(fields[name] for name in (fields if names is None else names))
     return Form(heading, chosen, lambda values, retry: submit(updated(settings, values), retry), columns)
 

@@ -10,7 +10,8 @@ from regsel.analysis.design.design import Design
 from regsel.analysis.job import Job
 from regsel.analysis.output.blocks import Section, Table
 from regsel.data.errors import RegselError
-from regsel.tui.pages.page import Page, Pending, Views, section_views
+from regsel.tui.pages.background import Pending
+from regsel.tui.pages.page import Page, Views, section_views
 from regsel.tui.pages.roles import drop_or_restore
 
 
@@ -43,7 +44,7 @@ class CollinearityPage(Page):
         assert design is not None and dataset is not None
         shown = self.main.view.table.rows if self.main.view and self.view == "Terms" else ()
         order = list(dict.fromkeys([*dataset.columns, *(str(row[0]) for row in shown)]))
-        return self.derived(
+        return self.background.get(
             "all", (design,), lambda job: _assess(design, order, job), "Looking for dependencies"
         )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -11,14 +12,16 @@ from regsel.analysis.methods.registry import METHODS
 from regsel.analysis.output.blocks import Chart, Section, Table
 from regsel.analysis.output.cells import printable
 from regsel.analysis.run import Run
+from regsel.analysis.subset.near_ties import near_ties
 from regsel.analysis.views.criteria import criteria_table, criterion_chart, plotted_criteria, term_grid
-from regsel.analysis.views.runs import pin_name, run_headline
+from regsel.analysis.views.runs import pin_name, run_headline, short_title
 from regsel.tui.frame import MODEL
 from regsel.tui.pages.page import Page, Panes, Views, remark, section_views
 from regsel.tui.palette import MUTED
 from regsel.tui.widgets.layout import CHART_HEIGHT, CHART_WIDTH
 
-_WITH_MODELS = ("Plots", "Table")
+_WITH_MODELS = ("Plots", "Table")  # their rows are the models, and they share the cursor
+_TIES = "Near ties"
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,15 @@ class _Prepared:
     table: Table
     grid: Table
     details: Sequence[Section]
+    ties: Sequence[int]  # the model in each row of the near ties
 
 
 def _prepare(run: Run) -> _Prepared:
-    return _Prepared(criteria_table(run), term_grid(run), run.path.details() if run.path.details else ())
+    details = run.path.details() if run.path.details else ()
+    has_ties = any(section.title == _TIES for section in details)
+    wanted = [model for model in run.models if model.size >= (run.plan.search.min_size or 0)]
+    ties = near_ties(wanted or run.models, run.plan.search.criterion).models if has_ties else ()
+    return _Prepared(criteria_table(run), term_grid(run), details, list(map(run.models.index, ties)))
 
 
 class CriteriaPage(Page):
@@ -41,12 +49,16 @@ class CriteriaPage(Page):
         Binding("c", "criteria", "Criteria", tooltip="Plot the next criteria"),
         Binding("a", "overlay", "Overlay", tooltip="Overlay the other runs on the same rows"),
         Binding("n", "next_run", "Next run", tooltip="Show the next run"),
-        Binding("r", "search", "Run again", tooltip="Run the plan's method on the current terms"),
+        Binding(
+            "r", "search", "Run again", tooltip="Run the plan's method with the current terms and settings"
+        ),
     ]
 
     first_criterion = 0
     overlaid = False
     shown: Run | None = None
+    ties: Sequence[int] = ()
+    index = 0  # of the model that the cursor was last on
     _brief: tuple[tuple[object, ...], Table] | None = None
 
     def views(self) -> Views:
@@ -56,20 +68,38 @@ class CriteriaPage(Page):
             if "search" in self.bench.tasks.running:
                 return remark("A search is running. 3 shows its progress, and Esc stops it.")
             return remark(f"No search has run yet. Press Enter to run {method}, or 3 for other methods.")
-        prepared = self.derived("run", (run,), lambda _: _prepare(run), "Laying out the models")
+        prepared = self.background.get("run", (run,), lambda _: _prepare(run), "Laying out the models")
         if run is not self.shown:
-            self.shown, self.first_criterion = run, 0
+            self.shown, self.first_criterion, self.ties = run, 0, prepared.ties
             self.places.clear()
-            self.view, self.wanted_row = "Plots", run.chosen_index
+            self.view, self.wanted_row, self.index = "Plots", run.chosen_index, run.chosen_index
         marks = {i: "*" for i, model in enumerate(run.models) if self.bench.pin_of(model)}
+        details = section_views(prepared.details)
+        if _TIES in details:
+            tied = {row: marks[i] for row, i in enumerate(self.ties) if i in marks}
+            details[_TIES] = partial(Panes, details[_TIES]().main, marks=tied)
         return {
-            "Plots": lambda: Panes([self._brief_table(run)], above=self._charts, marks=marks),
-            "All plots": lambda: Panes(
-                [criterion_chart(run, name, None, self._others()) for name in plotted_criteria(run)]
+            "Plots": lambda: Panes(
+                [self._brief_table(run)],
+                above=lambda: self._charts(self._plotted(run), self.main.row_index),
+                marks=marks,
             ),
+            "All plots": lambda: Panes(self._charts(plotted_criteria(run), None)),
             "Table": lambda: Panes([prepared.table], marks=marks),
             "Grid": lambda: Panes([prepared.grid]),
-        } | section_views(prepared.details)
+        } | details
+
+    def show_view(self, title: str) -> None:
+        self.wanted_row = self.index if title in _WITH_MODELS else None
+        super().show_view(title)
+
+    @property
+    def index_here(self) -> int | None:
+        """Of the model under the cursor, in the run that is shown."""
+        row = self.main.row_index
+        if row is None or not self.is_filled or self.shown is not self.bench.run:
+            return None
+        return row if self.view in _WITH_MODELS else self.ties[row] if self.view == _TIES else None
 
     def _plotted(self, run: Run) -> list[str]:
         """The criteria that have room, from the first one shown on."""
@@ -106,14 +136,20 @@ class CriteriaPage(Page):
             -4:
         ]
 
-    def _charts(self) -> list[Chart]:
-        run = self.bench.run
-        assert run is not None
-        return [
-            criterion_chart(run, name, self.main.row_index, self._others()) for name in self._plotted(run)
-        ]
+    def _number(self, run: Run) -> int:
+        """As in the list of runs."""
+        return self.bench.work.runs.index(run) + 1
+
+    def _charts(self, names: Sequence[str], cursor: int | None) -> list[Chart]:
+        def label(run: Run) -> str:
+            return f"{self._number(run)} {short_title(run)}"
+
+        assert self.bench.run is not None
+        return [criterion_chart(self.bench.run, name, cursor, self._others(), label) for name in names]
 
     def cursor_moved(self) -> None:
+        if (index := self.index_here) is not None:
+            self.index = index
         if self.view == "Plots":
             self.redraw()
 
@@ -122,7 +158,10 @@ class CriteriaPage(Page):
 
     def status(self) -> Text:
         run = self.bench.run
-        return Text(printable(run_headline(run)) if run else "", MUTED)
+        if run is None:
+            return Text()
+        number = f"Run {self._number(run)}. " * (len(self.bench.work.runs) > 1)
+        return Text(number + printable(run_headline(run)), MUTED)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         run = self.bench.run
@@ -132,18 +171,18 @@ class CriteriaPage(Page):
             return action == "start" and "search" not in self.bench.tasks.running
         available = {
             "start": False,
-            "open": self.view in _WITH_MODELS,
-            "pin": self.view in _WITH_MODELS,
+            "open": self.view in (*_WITH_MODELS, _TIES),
+            "pin": self.view in (*_WITH_MODELS, _TIES),
             "criteria": self.view == "Plots",
             "overlay": len(self.bench.work.runs) > 1 and self.view in ("Plots", "All plots"),
             "next_run": len(self.bench.work.runs) > 1,
-            "search": self.is_stale(),
+            "search": run.plan != self.bench.plan,
         }
         return available.get(action, True)
 
     async def action_open(self) -> None:
-        if (run := self.bench.run) is not None and self.is_filled and self.main.row_index is not None:
-            self.bench.choose(run.models[self.main.row_index])
+        if (run := self.bench.run) is not None and (index := self.index_here) is not None:
+            self.bench.open_model(run.models[index])
             await self.bench.app.frame.action_page(MODEL)
 
     def action_search(self) -> None:
@@ -153,8 +192,8 @@ class CriteriaPage(Page):
     action_start = action_search
 
     def action_pin(self) -> None:
-        run, index = self.bench.run, self.main.row_index
-        if run is not None and index is not None and self.is_filled:
+        run, index = self.bench.run, self.index_here
+        if run is not None and index is not None:
             self.bench.toggle_pin(run.models[index], pin_name(run, index), run.plan)
 
     def action_grid(self) -> None:

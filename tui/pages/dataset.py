@@ -18,7 +18,8 @@ from regsel.data.hints import hints
 from regsel.tui.dialogs.column import column_form
 from regsel.tui.dialogs.form import Retry, settings_form
 from regsel.tui.dialogs.split import split_chooser
-from regsel.tui.pages.page import Page, Panes, Pending, Views, remark
+from regsel.tui.pages.background import Pending
+from regsel.tui.pages.page import Page, Panes, Views, remark
 from regsel.tui.pages.roles import drop_or_restore, force_or_free, toggled, without
 from regsel.tui.palette import MUTED
 from regsel.tui.widgets.frame_rows import frame_table
@@ -72,7 +73,7 @@ class DatasetPage(Page):
     def _described(self) -> tuple[Table, tuple[Hint, ...]]:
         dataset, design = self.dataset, self.bench.design
         key = dataset, design
-        return self.derived(
+        return self.background.get(
             "columns", key, lambda _: (columns_table(dataset, design), hints(dataset)), "Summarising", None
         )
 
@@ -87,12 +88,16 @@ class DatasetPage(Page):
     def _terms(self) -> Panes:
         design = self.bench.design
         assert design is not None
-        table = self.derived("terms", (design,), lambda _: terms_table(design), "Listing the terms", None)
+        table = self.background.get(
+            "terms", (design,), lambda _: terms_table(design), "Listing the terms", None
+        )
         return Panes([table], marks={i: _MARKS.get(str(row[1]), "") for i, row in enumerate(table.rows)})
 
     def _rows(self) -> Panes:
         dataset = self.dataset
-        table = self.derived("rows", (dataset,), lambda _: frame_table("Rows", dataset.frame), "", None)
+        table = self.background.get(
+            "rows", (dataset,), lambda _: frame_table("Rows", dataset.frame), "", None
+        )
         sample = f"A sample of {len(dataset.frame):,} of the {dataset.row_count:,} rows. Models use them all."
         return Panes([table] if dataset.in_memory else [Paragraph(sample), table])
 
@@ -144,7 +149,8 @@ class DatasetPage(Page):
             reason = design.account.set_aside[self.name_here]
             text = f"{self.name_here} is set aside: {reason}. Space restores it."
         elif (hint := self._hint()) is not None:
-            text = f"{hint.message} Press a to {_REMEDIES[hint.action or '']}."
+            remedy = _REMEDIES[hint.action or ""]
+            text = f"{hint.message} Press a to {'do so' if remedy in hint.message else remedy}."
         elif design is None:
             text = "Press y on the column to explain."
         else:
@@ -249,8 +255,10 @@ class DatasetPage(Page):
 
     def action_reading(self) -> None:
         names = [setting.name for setting in own_settings(type(self.bench.plan.source.read))]
-        self._plan_form(f"Read as: {self.dataset.how_read}", names)
+        self._plan_form(f"Read as: {self.dataset.how_read}", names, self.dataset.sheets)
 
-    def _plan_form(self, heading: str, names: Sequence[str]) -> None:
+    def _plan_form(self, heading: str, names: Sequence[str], sheets: Sequence[str] = ()) -> None:
         columns = list(self.dataset.columns)
-        self.app.push_screen(settings_form(heading, self.bench.plan, self.bench.apply, names, columns))
+        self.app.push_screen(
+            settings_form(heading, self.bench.plan, self.bench.apply, names, columns, sheets)
+        )

@@ -20,7 +20,8 @@ from regsel.analysis.views.runs import pin_name
 from regsel.data.errors import RegselError
 from regsel.tui import model_studies
 from regsel.tui.dialogs.chooser import Choice, Chooser
-from regsel.tui.pages.page import Page, Panes, Pending, Views, section_views
+from regsel.tui.pages.background import Pending
+from regsel.tui.pages.page import Page, Panes, Views, section_views
 from regsel.tui.palette import MUTED
 
 _DIAGNOSTICS = ("Robust", "Residuals", "Spread", "Tests", "Influence")
@@ -41,8 +42,9 @@ def _code(model: Model, job: Job) -> Section:
 class ModelPage(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("t", "toggle_term", "Toggle terms", tooltip="List the terms; there, add or remove this one"),
+        Binding("enter", "toggle_here", "Toggle", show=False, tooltip="Add or remove this term"),
         Binding("space", "pin", "Pin", tooltip="Pin this model for Compare, or unpin it"),
-        Binding("c", "curve", "Predictor", tooltip="Draw the fit along another predictor"),
+        Binding("c", "curve", "Curve", tooltip="Draw the fit along a predictor of your choice"),
         Binding("b", "bootstrap", "Bootstrap", tooltip="Bootstrap the coefficients or a statistic"),
         Binding("y", "stability", "Stability", tooltip="Redo the search on resamples"),
         Binding(
@@ -58,6 +60,10 @@ class ModelPage(Page):
     def on_mount(self) -> None:
         self.studies: dict[str, tuple[Model, Sequence[Section]]] = {}
 
+    def start_over(self) -> None:
+        super().start_over()
+        self.studies, self.moved = {}, None
+
     @property
     def model(self) -> Model:
         """The chosen model, else the latest search's choice, else the one with all terms."""
@@ -72,7 +78,7 @@ class ModelPage(Page):
             design.summarise(job)
             return full_model(design, plan, job).models[-1]
 
-        return self.derived("full", (design,), fit, "Fitting")
+        return self.background.get("full", (design,), fit, "Fitting")
 
     def origin(self) -> tuple[str, Plan | None]:
         """A short name for the model, and the plan of the search that found it."""
@@ -93,7 +99,7 @@ class ModelPage(Page):
         def one(name: str, title: str, work: Callable[[Job], Sequence[Section]], *key: object) -> Panes:
             found = {
                 s.title: s.blocks
-                for s in self.derived(name, (model, *key), work, "Examining the model", kernels)
+                for s in self.background.get(name, (model, *key), work, "Examining the model", kernels)
             }
             return Panes(found.get(title, [Paragraph("\nThis does not apply to this model.")]))
 
@@ -126,7 +132,8 @@ class ModelPage(Page):
         if self.moved is not None and self.moved[0] is model:
             return Panes([table], [self.moved[1]], marks=marks)
         hint = (
-            "■ marks the terms in the model. t adds or removes the one under the cursor, and refits at once."
+            "■ marks the terms in the model. t or Enter adds or removes the one under the cursor, and "
+            "refits at once. u undoes that."
         )
         return Panes([table], [Paragraph(hint)], marks=marks)
 
@@ -146,7 +153,7 @@ class ModelPage(Page):
         return text
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self._shown() is not None and (action != "curve" or self.view == "Curve")
+        return self._shown() is not None and (action != "toggle_here" or self.view == "Terms")
 
     def action_toggle_term(self) -> None:
         model, term = self.model, self.main.row_index
@@ -165,17 +172,23 @@ class ModelPage(Page):
         if term is not None:
             self.bench.tasks.start("plan", "Refitting", toggle, show, kernels="fit")
 
+    action_toggle_here = action_toggle_term
+
     def action_pin(self) -> None:
         self.bench.toggle_pin(self.model, *self.origin())
 
     def action_curve(self) -> None:
         def use(name: str) -> None:
             self.curve = name
+            self.show_view("Curve")
 
         choices = [Choice(name, "", partial(use, name)) for name in curve_choices(self.model)]
-        self.app.push_screen(Chooser("Draw the fit along", choices, ("Predictor", "")))
+        if choices:
+            self.app.push_screen(Chooser("Draw the fit along", choices, ("Predictor", "")))
+        else:
+            self.bench.say("This model has no predictor to draw the fit along.")
 
-    def start_study(self, name: str, work: Callable[[Job], Sequence[Section]]) -> None:
+    def start_study(self, name: str, work: Callable[[Job], Sequence[Section]], writes: bool = False) -> None:
         """Long work on the model, shown live in views of its own."""
         model = self.model
 
@@ -183,7 +196,9 @@ class ModelPage(Page):
             self.studies[name] = model, sections
 
         done(())
-        self.bench.tasks.start(name, name, work, done, preview=lambda result: result.sections())
+        self.bench.tasks.start(
+            name, name, work, done, preview=lambda result: result.sections(), writes=writes
+        )
         self.show_view(name)
 
     def action_bootstrap(self) -> None:
@@ -196,7 +211,7 @@ class ModelPage(Page):
         model_studies.recovery(self.bench, self.model, self.origin()[1], self.start_study)
 
     def action_predict(self) -> None:
-        model_studies.predict(self.bench, self.model, self.start_study)
+        model_studies.predict(self.bench, self.model, partial(self.start_study, writes=True))
 
     def action_save_model(self) -> None:
         model_studies.save(self.bench, self.model)

@@ -1,4 +1,4 @@
-"""What all pages share: views to tab through, and results that are worked out in the background."""
+"""What all pages share: views to tab through, each laid out in panes."""
 
 import contextlib
 import time
@@ -6,27 +6,25 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from regsel.analysis.job import Job
 from regsel.analysis.output.blocks import Block, Paragraph, Section, Table
 from regsel.data.errors import RegselError
+from regsel.tui.pages.background import Background, Pending
 from regsel.tui.widgets.bars import Bar, tabs
 from regsel.tui.widgets.document import Document, Place
 
 if TYPE_CHECKING:
     from regsel.tui.workbench import Workbench
 
-T = TypeVar("T")
-
 _PATIENCE = 0.15  # seconds for which the old picture stays, so that quick work does not flicker
 _KEY_PATIENCE = 1.0  # and for which a key waits for the table that it is meant for
-_LIST_WIDTH = 23
-_STOPPED = RegselError("Stopped.", "Press this screen's number to start again.")
+_LIST_WIDTH, _SIDE_WIDTH = 23, 53
 
 
 @dataclass(frozen=True)
@@ -41,10 +39,6 @@ class Panes:
 Views = dict[str, Callable[[], Panes]]
 
 
-class Pending(Exception):
-    """A result is still being worked out."""
-
-
 def remark(text: str) -> Views:
     """What an empty page says."""
     return {"": lambda: Panes([Paragraph(f"\n{text}")])}
@@ -52,14 +46,6 @@ def remark(text: str) -> Views:
 
 def section_views(sections: Iterable[Section]) -> Views:
     return {section.title: partial(Panes, section.blocks) for section in sections}
-
-
-@dataclass
-class _Derived:
-    key: tuple[object, ...]
-    value: Any = None
-    error: RegselError | None = None
-    done: bool = False
 
 
 class Page(Vertical):
@@ -70,14 +56,14 @@ class Page(Vertical):
         self.bench = bench
         self.view = ""
         self.titles: list[str] = []
-        self.knows_its_views = False
+        self.knows_its_views = self.failed = False
         self.view_bar = Bar(id="views")
         self.main = Document("main", cursor=True)
         self.above, self.side, self.below = Document("above"), Document("side"), Document("below")
         self.main.moved = self.cursor_moved
         self.places: defaultdict[str, Place] = defaultdict(Place)
         self.wanted_row: int | None = None  # where the cursor goes when the table is next shown
-        self._derived: dict[str, _Derived] = {}
+        self.background = Background(bench.tasks, type(self).__name__)
         self._waiting_since: float | None = None
 
     def compose(self) -> ComposeResult:
@@ -100,7 +86,7 @@ class Page(Vertical):
     @property
     def is_filled(self) -> bool:
         """Whether the page shows results, so that its keys have something to act on."""
-        return bool(self.view) and self._waiting_since is None
+        return bool(self.view) and self._waiting_since is None and not self.failed
 
     @property
     def is_about_to_fill(self) -> bool:
@@ -108,51 +94,11 @@ class Page(Vertical):
             return True
         return self._waiting_since is not None and time.monotonic() - self._waiting_since < _KEY_PATIENCE
 
-    def derived(
-        self,
-        name: str,
-        key: tuple[object, ...],
-        work: Callable[[Job], T],
-        message: str,
-        kernels: str | None = "fit",
-    ) -> T:
-        """The result of `work` for this key. Until a worker has it, raises Pending."""
-        task = f"{type(self).__name__} {name}"
-        entry = self._derived.get(name)
-        if entry is None or entry.key != key or not (entry.done or task in self.bench.tasks.running):
-            entry = self._derived[name] = fresh = _Derived(key)
-
-            def finish(value: object = None, error: RegselError | None = None) -> None:
-                fresh.value, fresh.error, fresh.done = value, error, True
-
-            self.bench.tasks.start(
-                task,
-                message,
-                work,
-                finish,
-                lambda error: finish(error=error),
-                kernels=kernels,
-                stoppable=False,
-            )
-        if not entry.done:
-            raise Pending
-        if entry.error is not None:
-            raise entry.error.with_traceback(None)
-        value: T = entry.value
-        return value
-
-    def is_working(self) -> bool:
-        return any(self.bench.tasks.is_slow(f"{type(self).__name__} {name}") for name in self._derived)
-
-    def abandon_work(self) -> None:
-        """Stop what this page is working out. Coming back to the page starts it again."""
-        for name, entry in self._derived.items():
-            if not entry.done:
-                self.bench.tasks.forget(f"{type(self).__name__} {name}")
-                entry.error, entry.done = _STOPPED, True
-
-    def entered(self) -> None:
-        self._derived = {name: entry for name, entry in self._derived.items() if entry.error is not _STOPPED}
+    def start_over(self) -> None:
+        """Another table is open, so sorts, filters and results of the last one must go."""
+        self.background.clear()
+        self.places.clear()
+        self.view = ""
 
     def _all_views(self) -> Views:
         if self.NEEDS_RESPONSE and self.bench.design is None:
@@ -162,7 +108,7 @@ class Page(Vertical):
         return self.views()
 
     def redraw(self) -> None:
-        self.knows_its_views = False
+        self.knows_its_views = self.failed = False
         try:
             views = self._all_views()
             self.titles, self.knows_its_views = list(views), True
@@ -175,6 +121,8 @@ class Page(Vertical):
             panes = Panes([Paragraph("\nWorking…")])
         except RegselError as error:
             self._waiting_since = None
+            self.titles = self.titles if self.knows_its_views else []
+            self.failed = True
             panes = Panes([Paragraph(f"\n{error.cause}"), Paragraph(error.remedy)])
         current = self.titles.index(self.view) if self.view in self.titles else 0
         bar = tabs(self.titles, current, self.app.size.width - 8)
@@ -186,7 +134,7 @@ class Page(Vertical):
             self._show(panes, self.places["waiting"])
 
     def _show(self, panes: Panes, place: Place) -> None:
-        self.main.styles.width = _LIST_WIDTH if panes.side else "1fr"
+        self.main.styles.width = self._list_width(panes.main) if panes.side else "1fr"
         self.main.show(panes.main, place, panes.marks)
         if self.wanted_row is not None and self.main.views:
             self.main.select(self.wanted_row)
@@ -197,6 +145,12 @@ class Page(Vertical):
             document.show(blocks)
         if panes.below:
             self.below.styles.height = self.below.height_at(self.app.size.width) + 1
+
+    def _list_width(self, blocks: Sequence[Block]) -> int:
+        """Room for the longest entry, as far as the pane beside it can spare it."""
+        names = (str(row[0]) for block in blocks if isinstance(block, Table) for row in block.rows)
+        longest = max(map(cell_len, names), default=0)
+        return max(min(longest + 4, self.app.size.width - _SIDE_WIDTH), _LIST_WIDTH)
 
     def show_view(self, title: str) -> None:
         self.view = title
@@ -215,12 +169,14 @@ class Page(Vertical):
         if not self.is_filled:
             return {}
         scopes: dict[str, Sequence[Section]] = {}
-        beside = next((block for block in self.side.blocks if isinstance(block, Table)), None)
+        beside = next((b for b in (*self.side.blocks, *self.below.blocks) if isinstance(b, Table)), None)
         table = beside or (self.main.view.as_shown() if self.main.view else None)
         if table is not None:
             scopes["this table"] = [Section("", [table])]
         scopes["this view"] = [
-            Section(self.view, [*self.above.blocks, *(self.side.blocks or self.main.blocks)])
+            Section(
+                self.view, [*self.above.blocks, *(self.side.blocks or self.main.blocks), *self.below.blocks]
+            )
         ]
         if len(self.titles) > 1:
             with contextlib.suppress(Pending, RegselError):

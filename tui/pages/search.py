@@ -7,7 +7,7 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 
 from regsel.analysis.methods.registry import METHODS
-from regsel.analysis.output.blocks import Block, Heading, Paragraph, Table
+from regsel.analysis.output.blocks import Heading, Paragraph, Table
 from regsel.analysis.output.cells import format_seconds, printable
 from regsel.analysis.plan import CvSettings, MethodName, Plan, SearchSettings
 from regsel.analysis.run import Run, chooses_by_cv, criterion_of
@@ -15,9 +15,11 @@ from regsel.analysis.settings import own_settings, updated
 from regsel.analysis.views.runs import pin_name, run_headline, runs_table
 from regsel.analysis.views.workload import Workload, workload
 from regsel.data.errors import RegselError
-from regsel.tui.dialogs.form import settings_form, value_text
+from regsel.tui.dialogs.form import settings_form
+from regsel.tui.dialogs.values import value_text
 from regsel.tui.frame import CRITERIA
-from regsel.tui.pages.page import Page, Panes, Pending, Views, section_views
+from regsel.tui.pages.background import Pending
+from regsel.tui.pages.page import Page, Panes, Views, section_views
 from regsel.tui.palette import MUTED
 
 _NAMES = list(METHODS)
@@ -31,7 +33,8 @@ _RACE_SETTINGS = ("criterion", "max_size", "time_limit")
 
 class SearchPage(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "go", "Run", tooltip="Run this method, or show this run's criteria"),
+        Binding("enter", "go", "Run", tooltip="Run this method"),
+        Binding("enter", "open", "Criteria", tooltip="Show this run's criteria"),
         Binding("c", "settings", "Settings", tooltip="This method's settings"),
         Binding("x", "cross_validation", "CV", tooltip="Cross-validate: folds, repeats, strata, groups"),
         Binding("r", "race", "Race", tooltip="Race all methods on the same folds"),
@@ -41,6 +44,11 @@ class SearchPage(Page):
     ]
 
     def on_mount(self) -> None:
+        self.start_over()
+
+    def start_over(self) -> None:
+        super().start_over()
+        self.steps_shown = 0
         self.picked = self.places["Method"].row = _NAMES.index(self.bench.plan.search.method)
 
     @property
@@ -63,7 +71,8 @@ class SearchPage(Page):
         views: Views = {"Method": self._method, "Sizes": self._sizes, "Runs": self._runs}
         if bench.tasks.is_slow("search"):
             if "Progress" not in self.titles:
-                self.view = "Progress"
+                self.view, self.steps_shown = "Progress", 0
+                self.places.pop("Progress", None)
             views["Progress"] = self._progress
         if "race" in running or bench.searching.race is not None:
             finished = bench.searching.race
@@ -78,7 +87,7 @@ class SearchPage(Page):
     def _workload(self) -> Workload:
         design, plan = self.bench.design, self.plan
         assert design is not None
-        return self.derived(
+        return self.background.get(
             "workload", (design, plan.search), lambda _: workload(design, plan), "Counting", None
         )
 
@@ -135,10 +144,15 @@ class SearchPage(Page):
     def _progress(self) -> Panes:
         task = self.bench.tasks.running["search"]
         elapsed = format_seconds(max(round(time.monotonic() - task.started), 1))
-        blocks: list[Block] = [
-            Paragraph(f"Running for {elapsed}. Esc stops it and keeps these models. {task.update.advice}")
-        ]
-        return Panes(blocks if task.preview is None else [*blocks, task.preview.table])
+        if task.preview is None:
+            return Panes([Paragraph(f"Running for {elapsed}. Esc stops it. {task.update.advice}")])
+        table = task.preview.table
+        if task.preview.run.path.axis == "step" and self.view == "Progress":
+            if self.places["Progress"].row >= self.steps_shown - 1:  # unless the user has moved up to read
+                self.wanted_row = len(table.rows) - 1
+            self.steps_shown = len(table.rows)
+        state = f"Running for {elapsed}. Esc stops it and keeps these models. {task.update.advice}"
+        return Panes([Paragraph(state), table])
 
     @property
     def run_here(self) -> Run | None:
@@ -163,7 +177,8 @@ class SearchPage(Page):
             return False
         picking = self.view in ("Method", "Sizes")
         available = {
-            "go": picking or self.run_here is not None,
+            "go": picking,
+            "open": self.run_here is not None,
             "settings": picking,
             "pin": self.run_here is not None,
             "forget": self.view == "Runs" and self.run_here is not None,
@@ -171,13 +186,15 @@ class SearchPage(Page):
         }
         return available.get(action, True)
 
-    async def action_go(self) -> None:
+    async def action_open(self) -> None:
         if (run := self.run_here) is not None:
             if run not in self.bench.work.runs:
                 self.bench.add_run(run)
             self.bench.run = run
             await self.bench.app.frame.action_page(CRITERIA)
-        elif self.method is None:
+
+    def action_go(self) -> None:
+        if self.method is None:
             self.action_race()
         else:
             self.bench.change(self.plan)
@@ -185,7 +202,9 @@ class SearchPage(Page):
 
     def action_race(self) -> None:
         self.bench.searching.start_race()
-        self.show_view("Race")
+        if "race" in self.bench.tasks.running:
+            self.places.pop("Race", None)
+            self.show_view("Race")
 
     def action_resume(self) -> None:
         if (run := self._resumable()) is not None:

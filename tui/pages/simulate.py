@@ -1,6 +1,7 @@
 """Screen 7: simulation studies and synthetic data."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -12,10 +13,10 @@ from regsel.analysis.output.blocks import Heading, Paragraph, Section, Table
 from regsel.analysis.settings import all_settings
 from regsel.analysis.simulation.studies import STUDIES, shareable
 from regsel.analysis.storage.files import write_file
-from regsel.tui.dialogs.form import Retry, settings_form, value_text
+from regsel.tui.dialogs.form import Retry, settings_form
+from regsel.tui.dialogs.values import value_text, when_empty
 from regsel.tui.exporting import ask_for_file, wrote
-from regsel.tui.frame import DATASET
-from regsel.tui.opening import prepare
+from regsel.tui.opening import Opened, prepare
 from regsel.tui.pages.page import Page, Panes, Views, section_views
 from regsel.tui.palette import MUTED
 
@@ -37,9 +38,17 @@ class SimulatePage(Page):
     result: Any = None
     sections: Sequence[Section] = ()
     awaiting_first = False
+    ran = ""  # the title of the study whose results are shown
+    studied: object = None  # the design key of the plan whose predictors it used
 
     def on_mount(self) -> None:
         self.settings = {name: study.settings for name, study in STUDIES.items()}
+
+    def start_over(self) -> None:
+        """A study outlives the open table."""
+
+    def is_stale(self) -> bool:
+        return self.view != "Studies" and self.studied not in (None, self.bench.plan.design_key)
 
     def cursor_moved(self) -> None:
         if self.view == "Studies" and self.main.row_index is not None:
@@ -56,15 +65,16 @@ class SimulatePage(Page):
     def _studies(self) -> Panes:
         settings = all_settings(shareable(self.settings[self.study]))
         lines = [
-            f"{setting.option.label}: {value_text(setting, value) or '-'}" for setting, value in settings
+            f"{setting.option.label}: {value_text(setting, value) or when_empty(setting)}"
+            for setting, value in settings
         ]
         return Panes([_STUDIES], [Paragraph(STUDIES[self.study].summary), Paragraph("\n".join(lines))])
 
     def status(self) -> Text:
         identity = getattr(self.result, "identity", None)
-        return Text(
-            f"Identity number: {identity}. It goes into no export unless you ask." if identity else "", MUTED
-        )
+        if identity:
+            return Text(f"Identity number: {identity}. It goes into no export unless you ask.", MUTED)
+        return Text(f"The results are those of the study: {self.ran}." if self.sections else "", MUTED)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("use_data", "save_data"):
@@ -100,19 +110,22 @@ class SimulatePage(Page):
             self.result, self.sections = outcome
 
         self.result, self.sections, self.awaiting_first = None, (), True
+        self.ran = study.title
+        self.studied = plan.design_key if getattr(settings, "use_data", False) else None
         self.bench.tasks.start("study", study.title, work, done, retry, lambda result: result.sections())
         self.redraw()
 
-    async def action_use_data(self) -> None:
+    def action_use_data(self) -> None:
         result = self.result
-        self.bench.tasks.start(
-            "plan",
-            "Opening",
-            partial(prepare, result.dataset, result.plan),
-            self.bench.opening.arrive,
-            kernels=None,
+
+        def arrive(opened: Opened) -> None:
+            message = "This table has no file, so work on it cannot be resumed. On screen 7, w saves it."
+            self.bench.opening.arrive(replace(opened, message=message))
+
+        work = partial(prepare, result.dataset, result.plan)
+        self.bench.opening.leave(
+            lambda: self.bench.tasks.start("plan", "Opening", work, arrive, kernels=None)
         )
-        await self.bench.app.frame.action_page(DATASET)
 
     def action_save_data(self) -> None:
         result = self.result

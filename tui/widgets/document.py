@@ -43,6 +43,7 @@ class Document(Widget, inherit_bindings=False):
         Binding("end,G", "jump(True)", "To the bottom", show=False),
         Binding("s", "sort", "Sort by this column: up, down, not at all", show=False),
         Binding("slash", "filter", "Filter the rows", show=False),
+        Binding("escape", "unfilter", "All rows", tooltip="Clear the filter"),
         Binding("v", "inspect", "View this row in full", show=False),
     ]
 
@@ -145,9 +146,11 @@ class Document(Widget, inherit_bindings=False):
         self.refresh()
 
     def _reveal(self) -> None:
-        if self.views and self.has_cursor and (self.place.table or self.place.row):
+        """A cursor that is out of sight comes to the middle, with rows on either side."""
+        if self.views and self.has_cursor and (self.place.table or self.place.row or self.place.top):
             line = self._line_of(self.place.table, self.place.row)
-            self._scroll_to_line(max(min(self.place.top, line - 1), line - self._height + 1))
+            if not self.place.top < line < self.place.top + self._height - 1:
+                self._scroll_to_line(line - self._height // 2)
 
     def _neighbour(self, step: int) -> tuple[int, int] | None:
         table, row = self.place.table, self.place.row + step
@@ -157,6 +160,11 @@ class Document(Widget, inherit_bindings=False):
             table += step
             row = len(self.views[table].order) - 1 if step < 0 and table >= 0 else 0
         return None
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "unfilter":  # Esc stops running work first
+            return bool(self.view and self.view.state.filter) and not self.screen.check_action("stop", ())
+        return self.view is not None or action not in ("column", "sort", "filter", "inspect")
 
     def action_step(self, step: int) -> None:
         """Move a row, or scroll where the next row is far away or there is none."""
@@ -208,6 +216,9 @@ class Document(Widget, inherit_bindings=False):
 
         if (view := self.view) is not None:
             self.app.push_screen(ask("Filter", "Show rows with", view.state.filter, self.set_filter))
+
+    def action_unfilter(self) -> None:
+        self.set_filter("")
 
     def set_filter(self, text: str) -> None:
         if (view := self.view) is not None:

@@ -10,7 +10,9 @@ import pandas as pd
 from regsel.analysis.output.blocks import Cell, Heading, Table
 
 
-class _Lazy(Sequence[Any]):
+class Lazy(Sequence[Any]):
+    """A sequence whose items are made when they are asked for."""
+
     def __init__(self, length: int, item: Any) -> None:
         self.length, self.item = length, item
 
@@ -26,11 +28,11 @@ class _Lazy(Sequence[Any]):
         return list(map(self.item, places)) if isinstance(places, range) else self.item(places)
 
 
-class FrameRows(_Lazy):
+class FrameRows(Lazy):
     """Each row starts with its line in the file."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        super().__init__(len(frame), lambda i: _Lazy(frame.shape[1] + 1, lambda j: self._cell(i, j)))
+        super().__init__(len(frame), lambda i: Lazy(frame.shape[1] + 1, lambda j: self._cell(i, j)))
         self.frame = frame
         self.arrays: dict[int, Any] = {0: frame.index}
 
@@ -61,6 +63,8 @@ class FrameRows(_Lazy):
             if isinstance(values, pd.Categorical):
                 hits = values.categories.str.lower().str.contains(text, regex=False)
                 found |= np.append(hits, False)[values.codes]
+            elif isinstance(values.dtype, pd.StringDtype):
+                found |= pd.Series(values).str.lower().str.contains(text, regex=False, na=False).to_numpy()
             elif values.dtype.kind in "fi":
                 with contextlib.suppress(ValueError):
                     found |= np.asarray(values) == float(text)

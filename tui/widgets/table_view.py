@@ -13,6 +13,7 @@ from rich.style import Style
 from regsel.analysis.output.blocks import Cell, Table
 from regsel.analysis.output.cells import format_cell, printable
 from regsel.tui.palette import ACCENT, EMPHASIS, MUTED
+from regsel.tui.widgets.frame_rows import Lazy
 
 _HEAT = ((0.9, (196, 33)), (0.7, (203, 75)), (0.5, (210, 117)), (0.3, (224, 153)))  # positive, negative
 _MEASURED_ROWS = 300
@@ -41,10 +42,12 @@ class TableState:
     filter: str = ""
 
 
-def _fit(text: str, width: int, right: bool) -> str:
+def _fit(text: str, width: int, right: bool, is_name: bool = False) -> str:
+    """A name that is too long loses its middle, as long names often differ only at the end."""
     length = cell_len(text)
     if length > width:
-        return set_cell_size(text, width - 1) + "…"
+        end = set_cell_size(text[::-1], width // 3 * is_name)[::-1]
+        return set_cell_size(text, width - 1 - cell_len(end)) + "…" + end
     return " " * (width - length) + text if right else text + " " * (width - length)
 
 
@@ -83,7 +86,8 @@ class TableView:
     def as_shown(self) -> Table:
         if self.state.sort is None and not self.state.filter:
             return self.table
-        return replace(self.table, rows=[self.table.rows[i] for i in self.order])
+        rows, order = self.table.rows, self.order
+        return replace(self.table, rows=Lazy(len(order), lambda i: rows[order[i]]))
 
     def text(self, row: int, column: int) -> str:
         return format_cell(self.table.rows[row][column], self.table.headings[column].format)
@@ -116,6 +120,9 @@ class TableView:
                 if sum(natural) + self.gap * (self.count - 1) <= room:
                     self.columns = list(enumerate(natural))
                     return
+            if (rest := room - sum(natural[1:]) - 2 * (self.count - 1)) >= _TEXT_WIDTH:
+                self.gap, self.columns = 2, list(enumerate([rest, *natural[1:]]))
+                return
         self.gap = 1 if self.count > 14 and self._measure(self.count - 1)[0] < 7 else 2
         state = self.state
         state.first_scrolled = max(min(state.first_scrolled, state.column), state.column - room, 1)
@@ -147,7 +154,7 @@ class TableView:
         for j, width in self.columns:
             style = _HEAD + Style(underline=True) if with_cursor and j == self.state.column else _HEAD
             segments += [
-                Segment(_fit(self._label(j), width, self._measure(j)[1]), style),
+                Segment(_fit(self._label(j), width, self._measure(j)[1], is_name=j < self.count - 1), style),
                 Segment(" " * self.gap),
             ]
         return segments[:-1]
@@ -165,7 +172,7 @@ class TableView:
                 text = next((t for d in (4, 3, 2, 1) if len(t := format(value, f".{d}g")) <= width), text)
             style = self.style(value, cursor)
             segments += [Segment(" " * self.gap, style)] * bool(j) + [
-                Segment(_fit(text, width, numeric), style)
+                Segment(_fit(text, width, numeric, is_name=not j), style)
             ]
         return segments
 
@@ -186,7 +193,7 @@ class HeatMap(TableView):
         if isinstance(value, float):
             return f"{round(100 * value):3d}" if math.isfinite(value) else ""
         text = super().text(row, column)
-        return _fit(f"{row + 1:2d} {text}", 17, False) if self.numbered and not column else text
+        return _fit(f"{row + 1:2d} {text}", 17, False, is_name=True) if self.numbered and not column else text
 
     def _label(self, column: int) -> str:
         return str(column) if self.numbered and column else super()._label(column)
