@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from numbers import Integral
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -35,22 +37,32 @@ if TYPE_CHECKING:
 
 Data = pd.DataFrame | Dataset
 
+_OF_RESAMPLING = ("resamples", "level", "sample_rows")
 _blas = cache(ThreadpoolController)
 
 
 @contextlib.contextmanager
 def _job(options: dict[str, Any]) -> Iterator[Job]:
     """Takes `threads`, `scheduler` and `progress` out of the options."""
+    _require(options.get("threads"), Integral | None, "a whole number of threads")
     workers = open_executor(options.pop("threads", None), options.pop("scheduler", None))
     with workers as executor, _blas().limit(limits=1, user_api="blas"):
         yield Job(options.pop("progress", None), executor)
 
 
+def _require(value: object, kind: Any, wanted: str) -> None:
+    if not isinstance(value, kind):
+        raise RegselError(f"An argument of type {type(value).__name__} will not do.", f"Pass {wanted}.")
+
+
+def _seed(seed: int) -> int:
+    return updated(Plan(), {"seed": seed}).seed
+
+
 def _dataset(data: Data, read: ReadOptions | None = None) -> Dataset:
     if isinstance(data, Dataset):
         return data
-    if not isinstance(data, pd.DataFrame):
-        raise RegselError(f"The data are a {type(data).__name__}.", "Pass a pandas DataFrame.")
+    _require(data, pd.DataFrame, "a pandas DataFrame")
     return from_frame(data, options=None if read == ReadOptions() else read)
 
 
@@ -113,6 +125,7 @@ def search(data: Data, model: str, **options: Any) -> Run:
 
 def resume(run: Run, **options: Any) -> Run:
     """Go on with an exact search that hit its time limit, under a new `time_limit` or none."""
+    _require(run, Run, "the result of search")
     _refuse(options, ReadOptions, TermSettings, SplitSettings)
     with _job(options) as job:
         return run_search(run.path.design, updated(run.plan, {"time_limit": None, **options}), job, run)
@@ -124,6 +137,7 @@ def fit(data: Data, model: str, **options: Any) -> Model:
 
 
 def _model_of(found: Model | Run) -> Model:
+    _require(found, Model | Run, "the result of fit or search")
     return found.chosen if isinstance(found, Run) else found
 
 
@@ -132,8 +146,9 @@ def compare(models: Mapping[str, Model | Run], **options: Any) -> "Comparison":
     from regsel.analysis.comparison import compare as comparing
 
     _refuse(options, ReadOptions, TermSettings, SplitSettings, SearchSettings)
+    _require(models, Mapping, 'the models by name, as in {"small": first, "large": second}')
     entries = [
-        comparing.Entry(name, _model_of(m), m.plan if isinstance(m, Run) else None)
+        comparing.Entry(str(name), _model_of(m), m.plan if isinstance(m, Run) else None)
         for name, m in models.items()
     ]
     with _job(options) as job:
@@ -145,8 +160,11 @@ def bootstrap_model(model: Model | Run, seed: int = 1, **options: Any) -> "Boots
     from regsel.analysis.bootstrap.coefficients import bootstrap_coefficients
     from regsel.analysis.bootstrap.settings import BootstrapSettings
 
+    _refuse(options, BootstrapSettings, but=_OF_RESAMPLING)
     with _job(options) as job:
-        return bootstrap_coefficients(_model_of(model), updated(BootstrapSettings(), options), seed, job)
+        return bootstrap_coefficients(
+            _model_of(model), updated(BootstrapSettings(), options), _seed(seed), job
+        )
 
 
 def bootstrap_statistic(
@@ -156,9 +174,11 @@ def bootstrap_statistic(
     from regsel.analysis.bootstrap import statistic as statistics
     from regsel.analysis.bootstrap.settings import BootstrapSettings
 
+    _require(data, Data, "a pandas DataFrame")
+    _refuse(options, BootstrapSettings, but=_OF_RESAMPLING)
     with _job(options) as job:
         return statistics.bootstrap_statistic(
-            data, statistic, updated(BootstrapSettings(), options), seed, job
+            data, statistic, updated(BootstrapSettings(), options), _seed(seed), job
         )
 
 
@@ -187,13 +207,27 @@ def simulate(study: str, data: Data | None = None, model: str | None = None, **o
     """Run a study with its preset, changed by the options. With `data`, on that table's predictors."""
     from regsel.analysis.design.roles import require_known
     from regsel.analysis.simulation.predictors import design_of_predictors
-    from regsel.analysis.simulation.studies import STUDIES
+    from regsel.analysis.simulation.recovery import recovery
+    from regsel.analysis.simulation.settings import RecoverySettings
+    from regsel.analysis.simulation.studies import RECOVERY, STUDIES
 
-    require_known(study, STUDIES, "study")
+    require_known(study, [*STUDIES, RECOVERY], "study")
     with _job(options) as job:
-        if data is None:
+        if study == RECOVERY:
+            if data is None or model is None:
+                raise RegselError("The recovery study needs a search.", "Pass a data frame and a model.")
+            seed = {"seed": options["seed"]} if "seed" in options else {}  # of the search too
+            own = _own(RecoverySettings(), options)
+            design = _design(data, model, options | seed)
+            return recovery(run_search(design, design.plan, job).chosen, design.plan, own, job)
+        if data is None and model is None:
             return STUDIES[study].run(updated(STUDIES[study].settings, options), job)
-        plan = updated(Plan(), {"formula" if "~" in (model or "") else "response": model})
+        if data is None or not hasattr(STUDIES[study].settings, "use_data"):
+            cause = "A model is named, but no table." if data is None else f"{study} makes its own data."
+            raise RegselError(cause, "Pass the study's settings alone.")
+        terms = _own(TermSettings(), options | {"formula" if "~" in (model or "") else "response": model})
+        options = {name: value for name, value in options.items() if not hasattr(terms, name)}
+        plan = Plan(terms=terms)
         settings = updated(STUDIES[study].settings, {"use_data": True, **options})
         return STUDIES[study].run(settings, job, design_of_predictors(_dataset(data), plan))
 
@@ -203,7 +237,8 @@ def predict_rows(model: Model | Run | str, data: pd.DataFrame, level: float = 0.
     from regsel.analysis.predict import Predictions, new_rows, portable
     from regsel.analysis.storage.models import open_model
 
-    saved = portable(_model_of(model), Job()) if isinstance(model, Model | Run) else open_model(model)
+    saved = open_model(model) if isinstance(model, str | PathLike) else portable(_model_of(model), Job())
+    _require(data, pd.DataFrame, "a pandas DataFrame")
     return Predictions(saved, new_rows(saved, data), level).frame().drop(columns="line").set_axis(data.index)
 
 
@@ -222,6 +257,8 @@ def sections(result: Any) -> Sequence[Section]:
 
     if isinstance(result, Run):
         return run_sections(result)
+    if not isinstance(result, Model) and not hasattr(result, "sections"):
+        _require(result, Run, "the result of one of regsel's functions")
     found: Sequence[Section] = model_sections(result) if isinstance(result, Model) else result.sections()
     return found
 

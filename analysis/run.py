@@ -152,6 +152,11 @@ def _choose(path: ModelPath, settings: SearchSettings, scores: Scores) -> tuple[
     return index, CRITERIA[name].label
 
 
+def inner_plan(plan: Plan) -> Plan:
+    """For tuning within a fold, one round of ten folds: repeats at both levels would square the work."""
+    return replace(plan, cv=replace(plan.cv, cv=None, repeats=1, holdout=None))
+
+
 def select_model(design: Design, plan: Plan, job: Job) -> Model:
     """The whole procedure, tuning included, and nothing more: for folds, resamples and simulations."""
     _require_criterion(design, plan.search)

@@ -45,11 +45,13 @@ class Setting:
             return None
         if not self.repeated:
             return self._checked_item(value)
+        if isinstance(value, Mapping):  # such as {"g": "u"}, for g=u
+            value = [f"{key}={item}" for key, item in value.items()]
         items = [value] if isinstance(value, str) or not hasattr(value, "__iter__") else value
         return tuple(map(self._checked_item, items))
 
     def _checked_item(self, value: Any) -> Any:
-        if hasattr(value, "item"):  # a numpy scalar
+        if getattr(value, "shape", None) == ():  # a numpy scalar
             value = value.item()
         if type(value) is int and self.kind in (float, str):
             value = self.kind(str(value))
@@ -63,7 +65,11 @@ class Setting:
             wanted = f"a value from {low:,}" + ("" if high is None else f" to {high:,}")
         else:
             return value
-        raise RegselError(f"{self.option.label} ({self.flag}) cannot be {value!r}.", f"Give {wanted}.")
+        raise RegselError(f"{self.option.label} ({self.flag}) cannot be {_shown(value)}.", f"Give {wanted}.")
+
+
+def _shown(value: Any) -> str:
+    return f"a whole {type(value).__name__}" if hasattr(value, "shape") else repr(value)
 
 
 def own_settings(cls: type) -> tuple[Setting, ...]:

@@ -45,6 +45,22 @@ def test_the_other_entry_points(frame):
     assert "a" in analysis.to_text(analysis.check_stability(frame, "y", resamples=20, method="forward"))
     assert analysis.race_methods(frame, "y", cv=3).winner.cv_rmse < frame.y.std()
     assert len(analysis.simulate("significance", frame, "y", runs=20, sigmas=1).rows) == 2
+    assert analysis.simulate("recovery", frame, "y", runs=20, method="forward").rows[0]["contains_true"] == 1
+
+
+def test_arguments_of_the_wrong_kind_are_explained(frame):
+    model = analysis.fit(frame, "y", reference={"g": "w"})
+    assert "g[u]" in model.coefficients
+    for call in (
+        lambda: analysis.search(frame.to_numpy(), "y"),
+        lambda: analysis.compare([model, model]),
+        lambda: analysis.predict_rows(frame, model),
+        lambda: analysis.predict_rows(model, frame.to_numpy()),
+        lambda: analysis.resume(model),
+        lambda: analysis.tables(frame),
+    ):
+        with pytest.raises(analysis.RegselError, match="will not do"):
+            call()
 
 
 def test_a_search_that_ran_out_of_time_can_be_finished():
@@ -62,6 +78,8 @@ def test_a_search_that_ran_out_of_time_can_be_finished():
         ({"maxsize": 3}, "no setting 'maxsize'"),
         ({"degree": "2"}, "whole number"),
         ({"mix": 0.5}, "does not apply"),
+        ({"weights": np.ones(120)}, "cannot be a whole ndarray"),
+        ({"threads": "2"}, "whole number of threads"),
     ],
 )
 def test_mistaken_options_are_refused(frame, options, words):

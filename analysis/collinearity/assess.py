@@ -9,6 +9,7 @@ from regsel.analysis.collinearity.equations import Equation, EquationWriter
 from regsel.analysis.collinearity.measures import ConditionIndex, ShownColumns
 from regsel.analysis.collinearity.relations import Relation, find_relations
 from regsel.analysis.design.design import Design
+from regsel.analysis.design.expansion import without_spare_levels
 from regsel.analysis.output.blocks import Section
 from regsel.data.arrays import Floats, Ints
 from regsel.data.progress import Progress
@@ -65,6 +66,8 @@ class Collinearity:
 
 def assess_collinearity(design: Design, job: Progress | None = None) -> Collinearity:
     progress = job or Progress()
+    if not design.intercept and (fitted := without_spare_levels(design.candidates)) is not design.candidates:
+        design = design.with_candidates(fitted)
     design.summarise(progress)
     findings = find_relations(design, progress)
     shown = ShownColumns(design)

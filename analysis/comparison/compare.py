@@ -71,8 +71,9 @@ def compare(entries: Sequence[Entry], plan: Plan, job: Job | None = None, quick:
         return Comparison(evidence, None)
 
     try:
-        cv = cross_validate(entries, starts, scales, joint, plan, job)
-        evidence = replace(evidence, cv=cv, treatments=tuple(map(treatment, entries)))
+        treatments = tuple(treatment(entry, job) for entry in entries)
+        cv = cross_validate(entries, treatments, starts, scales, joint, plan, job)
+        evidence = replace(evidence, cv=cv, treatments=treatments)
     except RegselError as error:
         if plan.cv != CvSettings():  # the user asked for these folds
             raise

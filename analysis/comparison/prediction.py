@@ -16,15 +16,15 @@ from regsel.analysis.job import Job
 from regsel.analysis.methods.registry import METHODS
 from regsel.analysis.model import Model
 from regsel.analysis.path import ModelPath
-from regsel.analysis.plan import SUBSET, Plan
-from regsel.analysis.run import refit
+from regsel.analysis.plan import COMPONENTS, PENALISED, SUBSET, Plan
+from regsel.analysis.run import has_fixed_penalty, inner_plan, refit, select_model
 from regsel.analysis.validation.cross import Folds
 from regsel.analysis.validation.errors import CvErrors
 from regsel.data.arrays import Floats
 from regsel.data.progress import Update
 
 # What each fold does with a model. The last two keep a choice that the fold's held-out rows helped to make.
-Treatment = Literal["refitted", "search redone", "tuning kept", "optimistic"]
+Treatment = Literal["refitted", "search redone", "tuning redone", "tuning kept", "optimistic"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +49,22 @@ def errors_on_test_rows(models: Sequence[Model], scales: Sequence[str], job: Job
     return HeldOut(common, errors([""] * len(models)) if any(scales) else common)
 
 
-def treatment(entry: Entry) -> Treatment:
-    model = entry.model
-    if not model.is_least_squares:
+def treatment(entry: Entry, job: Job) -> Treatment:
+    model, plan = entry.model, entry.plan
+    if plan is None or plan.search.method not in (*PENALISED, *COMPONENTS):
+        return _treatment_of_terms(entry) if model.is_least_squares else "tuning kept"
+    if has_fixed_penalty(plan.search):
+        return "refitted"
+    if not model.design.rows.source.dataset.in_memory:  # each fold would take a pass of its own
         return "tuning kept"
+    job.report(Update(f"Repeating the tuning for {entry.name}"))
+    chosen = select_model(model.design, plan, job.silent())
+    same = np.allclose([chosen.position, chosen.variant], [model.position, model.variant], rtol=1e-9, atol=0)
+    return "tuning redone" if same else "tuning kept"
+
+
+def _treatment_of_terms(entry: Entry) -> Treatment:
+    model = entry.model
     if not model.selected:
         return "refitted"
     method = None if entry.plan is None else entry.plan.search.method
@@ -74,7 +86,9 @@ def searched_designs(entries: Sequence[Entry]) -> list[Design]:
             start.test = None if design.test is None else design.test.recoded(start.candidates)
             built[design] = start
     return [
-        built.get(e.model.design, e.model.design) if treatment(e) == "search redone" else e.model.design
+        built.get(e.model.design, e.model.design)
+        if e.model.is_least_squares and _treatment_of_terms(e) == "search redone"
+        else e.model.design
         for e in entries
     ]
 
@@ -86,10 +100,12 @@ class _Contestant:
     scale: str
     search: Plan | None  # to redo in each fold
     final: bool  # it is the model at which that search ends by its own rule
+    tuning: Plan | None  # chooses its penalty or components again in each fold
 
 
 def cross_validate(
     entries: Sequence[Entry],
+    treatments: Sequence[Treatment],
     starts: Sequence[Design],
     scales: Sequence[str],
     joint: Joint,
@@ -100,9 +116,10 @@ def cross_validate(
     folds = Folds(joint.design, plan, job)
     paths: dict[tuple[int, Plan], ModelPath] = {}
     contestants = []
-    for entry, start, scale in zip(entries, starts, scales, strict=True):
+    for entry, treated, start, scale in zip(entries, treatments, starts, scales, strict=True):
         member = joint.originals.index(start)
-        search = entry.plan if treatment(entry) == "search redone" else None
+        search = entry.plan if treated == "search redone" else None
+        tuning = inner_plan(entry.plan) if entry.plan and treated == "tuning redone" else None
         final = False
         if search is not None and _has_own_rule(search):
             job.report(Update(f"Repeating the search for {entry.name}"))
@@ -111,7 +128,7 @@ def cross_validate(
         elif search is not None and search.search.method != "backward":
             largest = max(other.model.size for other in entries if other.plan == search)
             search = replace(search, search=replace(search.search, max_size=largest, min_size=None))
-        contestants.append(_Contestant(entry.model, member, scale, search, final))
+        contestants.append(_Contestant(entry.model, member, scale, search, final, tuning))
     errors = folds.errors(_errors_in_fold, (joint, contestants), "Cross-validating")
     return HeldOut(*(replace(errors, squares=errors.squares[:, k]) for k in range(2)))
 
@@ -141,7 +158,9 @@ def _errors_in_fold(shared: tuple[Joint, list[_Contestant]], joint_fold: Fold, j
     for i, contestant in enumerate(contestants):
         job.check()
         fold, model = folds[contestant.member], contestant.model
-        if contestant.search is None:
+        if contestant.tuning is not None:
+            model = select_model(fold.train, contestant.tuning, job.silent())
+        elif contestant.search is None:
             model = refit(model, fold.train, job)
         else:
             path = _path(paths, contestant.member, contestant.search, fold.train, job)

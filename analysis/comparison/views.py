@@ -18,6 +18,7 @@ _Columns = dict[Heading, Sequence[Cell]]
 _TREATMENTS: dict[Treatment, str] = {
     "refitted": "",
     "search redone": "Search redone: each fold repeats the search, so the error counts its luck too.",
+    "tuning redone": "Tuning redone: each fold chooses its own penalty or components.",
     "tuning kept": "Tuning kept: each fold uses the same penalty or components, a little optimistic.",
     "optimistic": "Optimistic: terms chosen on these rows stay in each fold, so the error is too low.",
 }

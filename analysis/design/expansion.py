@@ -125,6 +125,22 @@ def _code_factors(
     return blocks
 
 
+def without_spare_levels(candidates: Candidates) -> Candidates:
+    """R's columns for the full model: without the reference levels that `_code_factors` put last."""
+    columns: list[DesignColumn] = []
+    terms = []
+    for term in candidates.terms:
+        own = candidates.columns[term.start : term.stop]
+        if len(own) > 1 and len(own[-1].parts) == 1 and own[-1].parts[0][1] == 0:
+            own = own[:-1]
+        terms.append(replace(term, start=len(columns), stop=len(columns) + len(own)))
+        columns += own
+    if len(columns) == len(candidates.columns):
+        return candidates
+    unshifted = tuple(replace(variable, shift=0.0) for variable in candidates.variables)
+    return replace(candidates, variables=unshifted, columns=tuple(columns), terms=tuple(terms))
+
+
 class _Parents:
     """The nearest lower-order candidates of each term."""
 

@@ -166,7 +166,8 @@ class _Algebra:
                 left.update(right)
                 return left
             case "-":
-                return {product: None for product in left if product not in right}
+                removed = set(map(_merge_powers, right))
+                return {product: None for product in left if _merge_powers(product) not in removed}
             case ":":
                 return _interact(left, right)
             case "*":

@@ -5,6 +5,7 @@ from dataclasses import replace
 from regsel.analysis.criteria import RSS_CRITERIA
 from regsel.analysis.design.design import Design
 from regsel.analysis.plan import COMPONENTS, PENALISED, MethodName, Plan, SearchSettings
+from regsel.analysis.run import inner_plan
 from regsel.data.errors import RegselError
 
 ENTRANTS: tuple[MethodName, ...] = (
@@ -18,9 +19,7 @@ def entrant_plan(method: MethodName, design: Design, plan: Plan) -> Plan:
 
     Raises `RegselError` for a method that does not suit the data.
     """
-    # Tuning takes one round of ten folds: repeats or leave-one-out at both levels would square the work.
-    tuning = replace(plan.cv, cv=None, repeats=1, holdout=None)
-    return replace(plan, search=_settings(method, design, plan.search), cv=tuning)
+    return inner_plan(replace(plan, search=_settings(method, design, plan.search)))
 
 
 def _settings(method: MethodName, design: Design, asked: SearchSettings) -> SearchSettings:

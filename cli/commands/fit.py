@@ -28,6 +28,8 @@ def run(call: Call) -> Result:
 
     def sections() -> list[Section]:
         if arguments.format == "csv" and not arguments.section:
+            if model.selected and model.is_least_squares:
+                call.tell("The terms were selected on these rows, so the p-values are too small.")
             return list(coefficient_sections(model, arguments.level, job))
         first, *rest = model_sections(model, job, arguments.level, arguments.curve)
         notes = [f"{model.design.n:,} rows used.", *rows_notes(call.design)]

@@ -21,6 +21,8 @@ def run(call: Call) -> Result:
     found = replace(found, seconds=building + found.seconds)
     if found.path.stopped and not call.shows_notes:
         call.tell(f"Stopped: {found.path.summary}.")
+    elif call.job.cancelled and not found.path.stopped and found.cv is None:
+        call.tell(f"Stopped while validating the finished search. Chosen by {found.chosen_by}.")
     save_work(call, Work(call.plan, (found,)), call.dataset)
     return Result(
         lambda: run_sections(found, brief=call.arguments.format in (None, "table")), lambda: run_record(found)

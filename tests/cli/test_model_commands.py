@@ -65,7 +65,8 @@ def test_fit_with_a_method(regsel):
 
 
 def test_compare_formulas(regsel, tmp_path):
-    words = "--formula", "y ~ a", "--formula", "y ~ a + b", "--test", str(tmp_path / "t.csv")
+    (tmp_path / "copy.csv").write_bytes((tmp_path / "t.csv").read_bytes())
+    words = "--formula", "y ~ a", "--formula", "y ~ a + b", "--test", str(tmp_path / "copy.csv")
     found = regsel("compare", *words, "--format", "json")
     small, large = found["models"]
     (test,) = found["f_tests"]

@@ -46,6 +46,7 @@ def frame(tmp_path, monkeypatch):
         ("search -y y --method lasso --lambda 1 --criterion aic", "one penalty"),
         ("search -y y --test-value u", "--test-column"),
         ("search -y y --test-fraction 0.2 --test-last --test-strata g", "last rows"),
+        ("search -y y --test ./t.csv", "is the training file"),
         ("search -y y --example houses", "file and an example"),
         ("bootstrap -y y --lambda 2", "does not apply"),
         ("bootstrap --statistic mean(a) --weights c", "--weights does not go with"),

@@ -10,6 +10,7 @@ from regsel.analysis.comparison.compare import Entry, compare
 from regsel.analysis.job import Job, Threads
 from regsel.analysis.model import fit_terms
 from regsel.analysis.plan import CvSettings, Plan
+from regsel.analysis.race.race import run_race
 from regsel.analysis.run import run_search, select_model
 from regsel.data.errors import RegselError, Stopped
 from regsel.data.load import load
@@ -181,9 +182,21 @@ def test_shrunk_models_take_part_without_f_tests(method):
     design = design_of(frame, "y ~ a*b", method=method)
     shrunk = Entry(method, run_search(design, design.plan).chosen, design.plan)
     result = compare([shrunk, *entries(frame, "y ~ c")], Plan())
-    assert (result.evidence.f_tests, result.evidence.treatments[0]) == ((), "tuning kept")
+    assert (result.evidence.f_tests, result.evidence.treatments[0]) == ((), "tuning redone")
     assert result.evidence.models[0].design.n == 95
     assert (result.recommendation.name, result.recommendation.decided_by) == (method, "prediction")
+
+
+@pytest.mark.parametrize("method", ["lasso", "elastic-net", "pls"])
+def test_tuning_is_redone_in_each_fold_as_in_the_race(method):
+    design = design_of(noise(60, 9), method=method, cv="5")
+    race = run_race(design, design.plan, Job())
+    (entrant,) = [entry for entry in race.entries if entry.method == method]
+    run = entrant.run
+    other = next(model for model in run.models[::-1] if model is not run.chosen)
+    found = compare([Entry("chosen", run.chosen, run.plan), Entry("other", other, run.plan)], design.plan)
+    assert found.evidence.treatments == ("tuning redone", "tuning kept")
+    assert found.evidence.cv.common.rmse[0] == pytest.approx(entrant.cv_rmse)
 
 
 def test_streamed_rows_give_the_same_comparison(tmp_path):

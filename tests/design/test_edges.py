@@ -29,6 +29,12 @@ def test_without_an_intercept_the_full_model_has_the_usual_coefficients(frame):
     assert found == pytest.approx({name.replace("T.", ""): value for name, value in expected.items()})
 
 
+def test_without_an_intercept_two_factors_are_no_dependency(frame):
+    found = analysis.check_collinearity(frame, "y ~ 0 + g + h + h:a")
+    assert not found.aliases
+    assert min(found.vif.values()) >= 1
+
+
 @pytest.mark.parametrize("right", ["0 + one + a", "0 + .", "one:a", "one * a"])
 def test_a_constant_stays_where_it_changes_the_model(frame, right):
     table = frame[["y", "a"]].assign(one=2.0)

@@ -15,6 +15,7 @@ def labels(formula, **settings):
     [
         (".", "a b c"),
         (".^2 - a:b", "a b c a:c b:c"),
+        ("a*b - I(a * b)", "a b"),
         (". - b", "a c"),
         ("a*b", "a b a:b"),
         ("b:a + a:b", "b:a"),
