@@ -108,6 +108,8 @@ class _Walk:
             self.steps.clear()
             self.visited.clear()
             return
+        if stepper.fill():
+            return
         left_out = []
         for t, term in enumerate(design.terms):
             self.job.check()
@@ -126,7 +128,7 @@ class _Walk:
         while (term := self._by_test(moves) if rule == "p" else self._by_score(moves, rule)) is not None:
             after = stepper.model.copy()
             after[term] ^= 1
-            if after.tobytes() not in self.visited and (not after[term] or stepper.add(term)):
+            if after.tobytes() not in self.visited and (not after[term] or stepper.add(term, moves)):
                 if not after[term]:
                     stepper.remove(term, moves)
                 self._record(term)
@@ -142,7 +144,7 @@ class _Walk:
         now = self.stepper.rss * self.scale[size] + self.offset[size]
         if lowest >= (now * (1 - TIE) if rule else np.inf):
             return None
-        tied = np.flatnonzero(scores <= lowest * (1 + TIE))
+        tied = (scores <= lowest * (1 + TIE)).nonzero()[0]
         return int(tied[-1] if self.stepper.model[tied[-1]] else tied[0])  # the earliest terms stay
 
     def _by_test(self, moves: Moves) -> int | None:

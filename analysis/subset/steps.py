@@ -134,16 +134,18 @@ class Stepper:
         self.model = (problem.terms.root == IN).astype(np.int8)
         self._factor, self._inverses = make_factor(p, m, term_count), make_inverses(min(p, m), 1)
         self._node = np.zeros(1, NODE)
+        self._free = self._node["free"]
         self._status, self._places = np.zeros(term_count, np.int8), np.zeros(p, np.int64)
         self.size, self.rss = 0, 1.0
         reset_factor(problem, self._factor)
         self._refit()
+        self._is_plain = problem.terms.widest == 1
 
     def _refit(self) -> bool:
         size, rss, admissible = _fit(self.problem, self._factor, self.model)
         if admissible:
             self.size, self.rss = size, max(rss, self.problem.rss_floor)
-            self._node["free"] = NO_INVERSE
+            self._free[0] = NO_INVERSE
         return admissible
 
     def moves(self, adding: bool, removing: bool) -> Moves:
@@ -156,9 +158,23 @@ class Stepper:
         np.maximum(moves.rss, problem.rss_floor, out=moves.rss)
         return moves
 
-    def add(self, term: int) -> bool:
+    def fill(self) -> bool:
+        """Go to the model with all terms, unless it has aliased columns."""
+        before = self.model.copy()
+        self.model[:] = IN
+        if self._refit() and self.size == len(self.problem.x):
+            return True
+        self.model[:] = before
+        self._refit()
+        return False
+
+    def add(self, term: int, moves: Moves | None = None) -> bool:
         """Add a term, unless that would leave some term with no rank to add."""
         self.model[term] = IN
+        if moves is not None and self._is_plain:  # a single column that adds rank takes none from another
+            self.size, self.rss = int(moves.size[term]), float(moves.rss[term])
+            self._free[0] = NO_INVERSE
+            return True
         self.model[term] = self._refit()
         return bool(self.model[term])
 
