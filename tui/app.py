@@ -104,11 +104,6 @@ class RegselApp(App[None], inherit_bindings=False):
             await super().on_event(event)
             return
         key = event.key if isinstance(event, events.Key) else ""
-        if isinstance(event, events.Key) and key.startswith("alt+") and (letter := event.character):
-            # This is how Esc and the next key read when they arrive together.
-            await self.on_event(events.Key("escape", None))
-            await self.on_event(events.Key(letter, letter))
-            return
         loading = self.bench is None or self.bench.changing
         if key in ("ctrl+c", "ctrl+q") or (key == "q" and loading and self.typed.empty()):
             self.exit()

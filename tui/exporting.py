@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from regsel.analysis.job import Job
-from regsel.analysis.output.blocks import Chart, Section
+from regsel.analysis.output.blocks import Chart, Heading, Section, Table
 from regsel.analysis.output.render import FORMATS, format_of, render
 from regsel.analysis.settings import Setting
 from regsel.analysis.storage.files import FileExists, absolute, require_writable, write_file
@@ -86,6 +86,30 @@ def _drawer(bench: "Workbench") -> Callable[[Chart], str]:
     return draw
 
 
+def _points(chart: Chart) -> Table:
+    headings = [Heading("Series"), Heading(chart.x_label or "x", "x"), Heading(chart.y_label or "y", "y")]
+    rows = [
+        (series.label or series.style, float(x), float(y))
+        for series in chart.series
+        if series.style != "cursor"
+        for x, y in zip(series.x, series.y, strict=True)
+    ]
+    return Table(chart.title, headings, rows)
+
+
+def exported(sections: Sequence[Section], form: str, draw: Callable[[Chart], str]) -> str:
+    """CSV and LaTeX cannot draw, so a view of charts alone goes out as their points."""
+    blocks = [block for section in sections for block in section.blocks]
+    if form in ("csv", "latex") and not any(isinstance(block, Table) for block in blocks):
+        sections = [
+            Section(section.title, [_points(b) if isinstance(b, Chart) else b for b in section.blocks])
+            for section in sections
+        ]
+    if not (text := render(sections, form, draw)).strip():
+        raise RegselError("This view has only text, which CSV cannot hold.", "Export it as Markdown.")
+    return text
+
+
 def export_view(bench: "Workbench", page: "Page") -> None:
     scopes: Mapping[str, Sequence[Section]] = page.exportable()
     if not scopes:
@@ -108,7 +132,7 @@ def export_view(bench: "Workbench", page: "Page") -> None:
         chosen = (
             format_of(values["file"]) or "markdown" if values["format"] == _BY_ENDING else values["format"]
         )
-        text = partial(render, scopes[values["scope"]], chosen, _drawer(bench))
+        text = partial(exported, scopes[values["scope"]], chosen, _drawer(bench))
 
         def send(rendered: str) -> None:
             bench.app.copy_to_clipboard(rendered)

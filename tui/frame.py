@@ -1,6 +1,7 @@
 """What surrounds every page: the title, the page numbers, the status line and the keys."""
 
 import importlib
+import time
 from typing import TYPE_CHECKING, ClassVar, cast
 
 from rich.text import Text
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 PAGES = ("Dataset", "Collinearity", "Search", "Criteria", "Compare", "Model", "Simulate")
 DATASET, COLLINEARITY, SEARCH, CRITERIA, COMPARE, MODEL, SIMULATE = range(1, 8)
+_READING_TIME = 3.0  # seconds
 
 
 class Frame(Screen[None], inherit_bindings=False):
@@ -44,7 +46,7 @@ class Frame(Screen[None], inherit_bindings=False):
         super().__init__()
         self.pages: dict[int, Page] = {}
         self.number = DATASET
-        self.message = Text()
+        self.message, self.said_at = Text(), 0.0
         self.title_bar = Bar(Text("regsel", "bold"), id="title")
         self.page_bar = Bar(self._page_tabs(80), id="pages")
         self.body = Container(id="body")
@@ -77,8 +79,8 @@ class Frame(Screen[None], inherit_bindings=False):
         return tabs([f"{n} {name}" for n, name in enumerate(PAGES, 1)], self.number - 1, width)
 
     def say(self, message: str) -> None:
-        """One remark, shown until the next key."""
-        self.message = Text(printable(message), EMPHASIS)
+        """One remark, shown until the next key. After a while it gives way to progress."""
+        self.message, self.said_at = Text(printable(message), EMPHASIS), time.monotonic()
 
     def redraw(self) -> None:
         if self.page is not None:
@@ -103,8 +105,9 @@ class Frame(Screen[None], inherit_bindings=False):
         self.title_bar.show(title)
         self.page_bar.show(self._page_tabs(self.size.width))
         unsaved = Text(printable(str(self.bench.saver.failure or "")), ALARM)
-        status = self.message or self.bench.tasks.status(self.size.width - 2) or unsaved or self.page.status()
-        self.status.show(status)
+        progress = self.bench.tasks.status(self.size.width - 2)
+        message = Text() if progress and time.monotonic() - self.said_at > _READING_TIME else self.message
+        self.status.show(message or progress or unsaved or self.page.status())
         self.key_bar.show_keys(self.active_bindings, self.size.width - 2)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -43,7 +43,9 @@ def main(argv: list[str] | None = None) -> None:
     os.environ.setdefault("ESCDELAY", "40")
     with importing():
         from regsel.tui.app import RegselApp
+        from regsel.tui.escape import keep_escape_apart
 
+    keep_escape_apart()
     app = RegselApp(plan, arguments.ascii, arguments.threads, arguments.scheduler)
     app.run(mouse=False)  # leaves the terminal's own text selection working
     app.finish()

@@ -9,7 +9,7 @@ from regsel.analysis.design.design import Design
 from regsel.analysis.job import Job
 from regsel.analysis.methods.registry import METHODS
 from regsel.analysis.model import Model
-from regsel.analysis.output.blocks import Section
+from regsel.analysis.output.blocks import Paragraph, Section
 from regsel.analysis.output.render import format_of
 from regsel.analysis.plan import Plan
 from regsel.analysis.settings import own_settings
@@ -98,9 +98,10 @@ def predict(bench: "Workbench", model: Model, start: Start) -> None:
                     from regsel.analysis.predict import portable, write_predictions
 
                     saved, form = portable(model, job), format_of(output) or "csv"
-                    return [
-                        write_predictions(saved, Source(file), output, form, overwrite, values["level"], job)
-                    ]
+                    done = write_predictions(
+                        saved, Source(file), output, form, overwrite, values["level"], job
+                    )
+                    return [Section(done.title, [Paragraph(wrote(output)), *done.blocks])]
 
                 start("Predictions", work)
 

@@ -141,6 +141,9 @@ class Opening:
             self.app.show_error(error)
 
     def arrive(self, opened: Opened) -> None:
+        if any(saved.in_use for saved in opened.saved):  # perhaps only by this app, until now
+            self.bench.saver.close()
+            opened = replace(opened, saved=find_saved(opened.dataset, opened.work.plan.source))
         self.bench.begin(opened.dataset, opened.design, opened.work)
         self.bench.say(opened.message)
         if opened.saved:

@@ -17,6 +17,7 @@ from regsel.analysis.work import Work
 from regsel.data.dataset import Dataset
 from regsel.data.errors import RegselError
 from regsel.data.load import load
+from regsel.tui.frame import COMPARE
 from regsel.tui.history import History, difference
 from regsel.tui.opening import Opening, design_for
 from regsel.tui.saver import Saver
@@ -190,9 +191,8 @@ class Workbench:
                 n for k in range(1, len(pins) + 2) if (n := name if k == 1 else f"{name} ({k})") not in taken
             )
             pins = (*pins, Entry(name, model, plan))
-            self.say(
-                f"Pinned as {name}. 5 compares the {len(pins)} pinned." if pins[1:] else f"Pinned as {name}."
-            )
+            elsewhere = len(pins) > 1 and self.app.frame.number != COMPARE
+            self.say(f"Pinned as {name}." + f" Screen 5 compares the {len(pins)} pinned models." * elsewhere)
         self._record(replace(self.work, pinned=pins))
 
     def close(self) -> None:

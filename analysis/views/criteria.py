@@ -116,6 +116,8 @@ def _notes(run: Run) -> list[str]:
         notes.append("Some models fit exactly. They tie, and the smallest is best.")
     if "press" not in run.scores and run.chosen.is_least_squares and not run.path.stopped:
         notes.append("PRESS takes another pass over many rows; set the criterion to press to compute it.")
+    if run.chosen_by == CRITERIA["test_rmse"].label:
+        notes.append("The test rows chose the model, so its test error is too low.")
     if run.cv is not None:
         notes += run.cv.notes
     if run.path.axis == "lambda":
@@ -156,6 +158,8 @@ def criterion_chart(
 ) -> Chart:
     """One criterion along the path, its optimum marked. `others` are overlaid, against degrees of freedom."""
     others = [other for other in others if name in other.scores]
+    if name in ("cp", "ebic"):  # these depend on the candidates
+        others = [other for other in others if other.plan.design_key == run.plan.design_key]
     by_size = any(other.path.axis != run.path.axis for other in others)
     values = run.scores[name]
     best = best_index(name, values)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from regsel.analysis.criteria import CRITERIA
 from regsel.analysis.output.blocks import Cell, Heading, Paragraph, Section, Table
-from regsel.analysis.output.cells import counted, format_seconds
+from regsel.analysis.output.cells import counted
 from regsel.analysis.plan import Plan
 from regsel.analysis.run import Run
 from regsel.analysis.views.criteria import criteria_table, place_name
@@ -21,7 +21,8 @@ def run_headline(run: Run) -> str:
 def run_sections(run: Run, brief: bool = False) -> tuple[Section, ...]:
     """With `brief`, only the main criteria, to fit a terminal."""
     design = run.path.design
-    rows = " ".join([f"{counted(design.n, 'row')} used.", *rows_notes(design)])
+    held = "" if design.test is None else f", and {len(design.test):,} more to test"
+    rows = " ".join([f"{counted(design.n, 'row')} used{held}.", *rows_notes(design)])
     coefficients = Table(
         "Coefficients",
         [Heading("Term"), Heading("Coefficient", format=".6g")],
@@ -42,13 +43,15 @@ def runs_table(runs: Sequence[Run], current: Plan | None = None) -> Table:
     """Each run's chosen model. A run on other rows or terms than the current plan's is marked as earlier."""
     names = [name for name in ("bic", "cv_rmse", "test_rmse") if any(name in run.scores for run in runs)]
     rows: list[list[Cell]] = []
-    for number, run in enumerate(runs, 1):
+    times = [f"{run.seconds:.4f} s" for run in runs]  # in one unit and one width, so that they sort
+    width = max(map(len, times), default=0)
+    for number, (run, time) in enumerate(zip(runs, times, strict=True), 1):
         scores = [float(run.scores[n][run.chosen_index]) if n in run.scores else None for n in names]
         state = ["stopped" if run.path.stopped else "proved" if run.path.proved else "done"]
         if current is not None and run.plan.design_key != current.design_key:
             state.append("earlier plan")
         rows.append([
-            f"{number} {run.title}", len(run.path.design.terms), format_seconds(run.seconds), run.chosen.size,
+            f"{number} {run.title}", len(run.path.design.terms), time.rjust(width), run.chosen.size,
             *scores, ", ".join(state), run.chosen.formula,
         ])  # fmt: skip
     headings = [

@@ -53,7 +53,7 @@ async def test_a_bad_formula_comes_back_as_typed_and_changes_nothing(launch, tab
 async def test_a_text_response_is_refused_and_the_state_is_kept(launch, table):
     async with launch(table) as user:
         await user.press("down", "down", "down", "y")
-        assert "holds text" in user.screen
+        assert "holds text" in user.screen and "under r on screen 1" in user.screen
         await user.press("enter")
         assert "y ~ 4 terms" in user.screen
 
@@ -127,6 +127,15 @@ async def test_work_is_offered_again(launch, table):
         await user.press("space", "4", "enter")
         await user.press("space")
     async with launch(table) as user:
-        assert "1 finished search" in user.screen
+        assert "1 finished search" in user.screen and "pinned" in user.screen
         await user.press("enter")
         assert (user.bench.plan.terms.drop, len(user.bench.work.pinned)) == (("a",), 1)
+
+
+async def test_opening_the_same_file_again_offers_the_work_just_left(launch, table):
+    async with launch(table) as user:
+        await user.press("4", "enter")
+        await user.type("ot.csv", "enter")
+        assert "1 finished search" in user.screen and "another regsel" not in user.screen
+        await user.press("enter")
+        assert len(user.bench.work.runs) == 1

@@ -43,6 +43,7 @@ async def test_from_an_example_to_a_report_a_plan_and_predictions(launch):
         await user.press("6", "m", "enter")
         user.bench.dataset.frame.head(7).to_csv("new.csv", index=False)
         await user.type("pnew.csv", "enter", "enter")
+        assert "Wrote" in user.screen
         formula = user.bench.work.chosen.formula
     assert formula in Path("houses-report.md").read_text()
     assert len(Path("houses-predictions.csv").read_text().splitlines()) == 8

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 from model_helpers import noise
-from textual import events
 
 from regsel.tui import exporting
+from regsel.tui.escape import EscapeApartParser
 
 
 async def test_a_key_that_does_not_apply_says_so(launch):
@@ -18,12 +18,9 @@ async def test_a_key_that_does_not_apply_says_so(launch):
         assert "no other view" in user.screen
 
 
-async def test_escape_and_a_key_that_arrive_together_both_count(launch):
-    async with launch(example="stackloss") as user:
-        await user.press("f")
-        user.app.post_message(events.Key("alt+4", "4"))
-        await user.settle()
-        assert "No search has run yet" in user.screen
+def test_escape_and_a_key_that_arrive_together_both_count():
+    keys = [event.key for event in EscapeApartParser().feed("\x1b4\x1bo\x1b\x1b[B\x1b\r\x1bf")]
+    assert keys == ["escape", "4", "escape", "o", "escape", "down", "escape", "enter", "ctrl+right"]
 
 
 async def test_quitting_waits_for_a_file_that_is_being_written(launch, monkeypatch):

@@ -5,11 +5,16 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from rich.cells import cell_len
+from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from regsel.analysis.output.blocks import Heading, Table
+from regsel.analysis.output.cells import printable
 from regsel.tui.dialogs.dialog import Dialog, text_input
+from regsel.tui.palette import MUTED
+from regsel.tui.widgets.bars import Bar
 from regsel.tui.widgets.document import Document, Place
 
 
@@ -36,17 +41,24 @@ class Chooser(Dialog):
         self.entry = text_input(placeholder=self.PROMPT)
         self.document = Document(cursor=True)
         self.document.can_focus = False
+        self.detail = Bar(id="detail")  # in full, where the list has to cut it
+        self.detail.display = False
+        self.label_width = max((cell_len(choice.label) for choice in choices), default=0)
         self.listed: Sequence[Choice] = ()
         self.listed_for: str | None = None
 
     def contents(self) -> Iterable[Widget]:
-        return self.entry, self.document
+        return self.entry, self.document, self.detail
 
     def opened(self) -> None:
         self.set_focus(self.entry)
 
     def fit(self, width: int, height: int) -> None:
-        self.document.styles.height = min(len(self.choices) + 2, height - 1)
+        self.detail.display = any(map(self._is_cut, self.choices))
+        self.document.styles.height = max(min(len(self.choices) + 2, height - 1 - 3 * self.detail.display), 1)
+
+    def _is_cut(self, choice: Choice) -> bool:
+        return bool(choice.detail) and self.label_width + cell_len(choice.detail) + 5 > self.inner_width
 
     def matching(self, text: str) -> Sequence[Choice]:
         text = text.lower()
@@ -60,6 +72,10 @@ class Chooser(Dialog):
             rows = [(choice.label, choice.detail) for choice in self.listed]
             notes = [] if rows else ["Nothing matches."]
             self.document.show([Table("", list(map(Heading, self.labels)), rows, notes)], Place())
+        index = self.document.row_index
+        if self.detail.display:
+            cut = index is not None and self._is_cut(self.listed[index])
+            self.detail.show(Text(printable(self.listed[index or 0].detail) if cut else "", MUTED))
 
     def action_step(self, step: int) -> None:
         self.document.action_step(step)

@@ -1,6 +1,5 @@
 """A form made from settings. After an error it comes back as it was typed."""
 
-import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
@@ -20,6 +19,7 @@ from regsel.data.fields import Option
 from regsel.tui.dialogs.dialog import Dialog, text_input
 from regsel.tui.dialogs.values import DEFAULT, options_of, value_of, value_text, when_empty
 from regsel.tui.palette import ACCENT, ALARM, MUTED
+from regsel.tui.remedies import flags_in
 from regsel.tui.widgets.bars import Bar
 
 T = TypeVar("T")
@@ -79,7 +79,7 @@ class Form(Dialog):
         """Show an error, at the field whose option it names. Tell whether it names one."""
         self.error = error
         flags = [setting.flag for setting in self.settings]
-        named = [flags.index(flag) for flag in re.findall(r"--[a-z-]+", str(error)) if flag in flags]
+        named = [flags.index(flag) for flag in flags_in(error) if flag in flags]
         self.current = named[0] if named else self.current
         return bool(named)
 

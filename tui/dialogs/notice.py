@@ -10,6 +10,7 @@ from regsel.analysis.output.blocks import Block, Cell, Paragraph, Table
 from regsel.analysis.output.cells import format_cell
 from regsel.data.errors import RegselError
 from regsel.tui.dialogs.dialog import Dialog
+from regsel.tui.remedies import remedy_here
 from regsel.tui.widgets.document import Document
 
 
@@ -32,7 +33,7 @@ class Notice(Dialog):
 
     @staticmethod
     def of_error(error: RegselError, then: Callable[[], object] | None = None) -> "Notice":
-        return Notice("That did not work", [Paragraph(error.cause), Paragraph(error.remedy)], then)
+        return Notice("That did not work", [Paragraph(error.cause), Paragraph(remedy_here(error))], then)
 
     @staticmethod
     def of_row(table: Table, row: Sequence[Cell]) -> "Notice":

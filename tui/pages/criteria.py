@@ -105,7 +105,8 @@ class CriteriaPage(Page):
         """The criteria that have room, from the first one shown on."""
         width, height = self.app.size
         names = plotted_criteria(run)
-        count = max(min(width // CHART_WIDTH, 4), 1) * (2 if (height - 6) // 2 >= 2 * CHART_HEIGHT else 1)
+        two_rows = (height - 6) // 2 >= 2 * CHART_HEIGHT and not self.overlaid
+        count = max(min(width // CHART_WIDTH, 4), 1) * (1 + two_rows)
         start = self.first_criterion % len(names)
         return [*names[start:], *names[:start]][:count]
 

@@ -16,6 +16,7 @@ from textual.containers import Horizontal, Vertical
 from regsel.analysis.output.blocks import Block, Paragraph, Section, Table
 from regsel.data.errors import RegselError
 from regsel.tui.pages.background import Background, Pending
+from regsel.tui.remedies import remedy_here
 from regsel.tui.widgets.bars import Bar, tabs
 from regsel.tui.widgets.document import Document, Place
 
@@ -123,7 +124,7 @@ class Page(Vertical):
             self._waiting_since = None
             self.titles = self.titles if self.knows_its_views else []
             self.failed = True
-            panes = Panes([Paragraph(f"\n{error.cause}"), Paragraph(error.remedy)])
+            panes = Panes([Paragraph(f"\n{error.cause}"), Paragraph(remedy_here(error))])
         current = self.titles.index(self.view) if self.view in self.titles else 0
         bar = tabs(self.titles, current, self.app.size.width - 8)
         self.view_bar.show(Text.assemble(bar, ("  tab", "dim")) if len(self.titles) > 1 else Text())

@@ -43,7 +43,7 @@ class KeyBar(Bar):
         shown = {a.binding.action: a.binding for a in reversed(list(bindings.values())) if a.binding.show}
         order = dict.fromkeys(active.binding.action for active in bindings.values() if active.binding.show)
         lines = [Text()]
-        for binding in (shown[action] for action in order):
+        for binding in (shown[action] for action in sorted(order, key=lambda action: action == "cancel")):
             entry = Text.assemble((key_name(binding), f"bold {ACCENT}"), " ", binding.description)
             if lines[-1].cell_len + 2 + entry.cell_len > width and lines[-1]:
                 lines.append(Text())
