@@ -3,6 +3,7 @@
 import argparse
 import io
 import sys
+from typing import NoReturn
 
 COMMANDS = {
     "describe": "summarise a table's columns, and the rows that a model would use",
@@ -19,11 +20,17 @@ COMMANDS = {
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """One line, which the usage of some fifty options would bury."""
+        self.exit(2, f"regsel: {message}. For the options, add --help.\n")
+
+
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     if isinstance(sys.stdout, io.TextIOWrapper):  # the same bytes as -o writes, in any locale
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="regsel",
         description="Choose a linear regression model. regsel-tui does the same work on a screen.",
         epilog="For a command's options: regsel COMMAND --help",

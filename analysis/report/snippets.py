@@ -31,10 +31,26 @@ _IS_SAFE = re.compile(r"[A-Za-z][A-Za-z0-9_]*").fullmatch
 def snippet(model: Model, kind: str) -> str:
     """`kind` is one of KINDS."""
     if kind == "formula":
-        return printable(model.formula) + "\n"
+        caveat = "# The formula alone fits another model. The R and Python code give this one.\n"
+        return printable(model.formula) + "\n" + ("" if _formula_suffices(model) else caveat)
     if kind not in KINDS:
         raise RegselError(f"There is no snippet of the kind '{kind}'.", f"Use one of {', '.join(KINDS)}.")
     return "\n".join(_Writer(model, R() if kind == "r" else Python()).lines()) + "\n"
+
+
+def _formula_suffices(model: Model) -> bool:
+    """A formula cannot shrink, pick single levels, or omit a reference level whose margin is absent."""
+    candidates = model.design.candidates
+    factors = {i for i, variable in enumerate(candidates.variables) if variable.kind == "factor"}
+    products = [
+        tuple((i, 1 if i in factors else k) for i, k in candidates.columns[term.start].parts)
+        for term in candidates.terms
+    ]
+    own = {products[t] for t in model.terms}
+    margins = {with_power(parts, i, 0) for parts in own for i, _ in parts if i in factors}
+    if margins and model.design.plan.terms.split_factors:
+        return False
+    return model.is_least_squares and (margins - own).isdisjoint(products)
 
 
 def _code(node: Node, language: Language, column: Callable[[str], str]) -> str:

@@ -44,6 +44,9 @@ def rows_record(design: Design) -> dict[str, Any]:
 
 def run_record(run: Run) -> dict[str, Any]:
     models = [model_record(model, run.scores, i) for i, model in enumerate(run.models)]
+    for record, model in zip(models, run.models, strict=True):  # the base model may be plain least squares
+        if run.path.axis in ("lambda", "components"):
+            record.setdefault(run.path.axis, model.position)
     return {
         "method": run.plan.search.method,
         "summary": run.path.summary,

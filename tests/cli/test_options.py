@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -99,6 +100,42 @@ def test_the_smallest_size_binds_every_criterion(frame, criterion):
 def test_lost_rows_are_told_where_the_result_has_no_place_for_them(capsys, command):
     assert main([*command.split(), "t.csv", "-y", "y"]) == 0
     assert "2 rows lost to missing values: b 2." in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("method", "key"), [("ridge", "lambda"), ("lasso", "lambda"), ("pls", "components")])
+def test_every_model_in_json_has_its_place_on_the_path(capsys, method, key):
+    assert main(["search", "t.csv", "-y", "y", "--method", method, "--format", "json"]) == 0
+    assert all(key in model for model in json.loads(capsys.readouterr().out)["models"])
+
+
+def test_choosing_by_the_test_rows_is_called_optimistic(frame):
+    text = analysis.to_text(analysis.search(frame, "y", criterion="test_rmse", test=frame.tail(9)), "table")
+    assert "and 9 more to test" in text
+    assert "its test error is too low" in text
+
+
+@pytest.mark.parametrize("words", [["--bogus"], ["--format", "xml"], ["--cv"]])
+def test_a_malformed_command_gets_one_line(capsys, words):
+    with pytest.raises(SystemExit, match="2"):
+        main(["search", "t.csv", *words])
+    assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_ctrl_c_keeps_the_best_so_far(capsys, monkeypatch):
+    columns = noise(300, 120).to_numpy() @ noise(121, 120, seed=1).to_numpy()
+    noise(300, 120).assign(**{f"x{j}": columns[:, j] for j in range(120)}).to_csv("hard.csv", index=False)
+    pressed = []
+
+    def press_once(self, update):
+        if update.partial is not None and not pressed:
+            pressed.append(os.kill(os.getpid(), signal.SIGINT))
+
+    monkeypatch.setattr("regsel.cli.execute._StatusLine.show", press_once)
+    assert main(["search", "hard.csv", "-y", "y", "--time-limit", "60", "--format", "json"]) == 0
+    out, err = capsys.readouterr()
+    found = json.loads(out)
+    assert (len(pressed), found["stopped"], found["proved"], "not proved" in err) == (1, True, False, True)
+    assert len(found["models"]) > 1
 
 
 def regsel(*words, **options):

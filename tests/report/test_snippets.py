@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from model_helpers import noise
 from work_helpers import searched, table, written
 
+from regsel import analysis
 from regsel.analysis.report.snippets import snippet
 from regsel.data.source import Source
 
@@ -97,6 +99,21 @@ def test_an_untidy_file_is_read_through_regsel():
     Path("data.csv").write_text("A title\n\n" + frame.to_csv(sep=";", decimal=",", index=False))
     settings = {"formula": "`2nd` ~ . + day", "missing": ["-200"], "factor": ["k"], "test_fraction": 0.2}
     check(searched(Source("data.csv"), method="full", **settings)[1].chosen)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "ridge", "lambdas": 1},
+        {"split_factors": True, "force": "g[v]"},
+        {"hierarchy": "none", "force": "a:g"},
+    ],
+)
+def test_a_formula_that_cannot_give_the_model_says_so(options):
+    frame = noise(60, "y a").assign(g=["u", "v", "w"] * 20)
+    assert "fits another model" in snippet(
+        analysis.fit(frame, "y ~ a * g", **{"method": "best", **options}), "formula"
+    )
 
 
 def test_the_formula_fits_the_same_model():
