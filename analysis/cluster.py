@@ -27,7 +27,7 @@ def connect(address: str, timeout: float = CONNECT_SECONDS) -> Iterator[Executor
         import distributed
     except ImportError as error:
         raise RegselError(
-            "A cluster needs Dask, which is not installed.", "Install it with: pip install 'regsel[dask]'"
+            "A cluster needs Dask, which is not installed.", "In regsel's folder, run: pip install '.[dask]'"
         ) from error
     if "://" not in address and (address.endswith(".json") or os.path.isfile(address)):
         address = _address_in(address)

@@ -68,7 +68,7 @@ class SearchSettings:
 
     method: MethodName = option("best", "Method", "how candidate models are found")
     criterion: CriterionName | None = option(
-        None, "Criterion", "what chooses the model (default: bic; cv for shrinkage and components)"
+        None, "Criterion", "what chooses the model (default: bic; ebic on wide data; cv for shrinkage)"
     )
     only_best: bool = option(
         False, "Only the best", "prove the criterion's best model alone, not every size", methods=("best",)

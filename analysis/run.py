@@ -1,6 +1,7 @@
 """Run a plan's method on a design, validate the path, and choose a model."""
 
 import contextlib
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +12,15 @@ from regsel.analysis.job import Job
 from regsel.analysis.methods.registry import METHODS
 from regsel.analysis.model import Model, fit_terms
 from regsel.analysis.path import ModelPath
-from regsel.analysis.plan import COMPONENTS, PENALISED, CriterionName, CvSettings, Plan, SearchSettings
+from regsel.analysis.plan import (
+    COMPONENTS,
+    PENALISED,
+    SUBSET,
+    CriterionName,
+    CvSettings,
+    Plan,
+    SearchSettings,
+)
 from regsel.analysis.scores import PressNeed, Scores, score
 from regsel.analysis.stopwatch import stopwatch
 from regsel.analysis.validation.cross import CvErrors, Folds, within_one_se
@@ -53,6 +62,29 @@ def criterion_of(settings: SearchSettings) -> CriterionName:
     return "cv" if settings.method in (*PENALISED, *COMPONENTS) else "bic"
 
 
+def is_wide(design: Design) -> bool:
+    """Whether some subsets fit any response exactly."""
+    return len(design.candidates.columns) >= design.n - design.intercept
+
+
+def with_defaults(design: Design, plan: Plan) -> Plan:
+    """The plan, with the defaults that depend on the design written out.
+
+    On wide data every criterion of the RSS prefers the largest model, which only interpolates. So subset
+    methods then add at most n / log n coefficients (Fan and Lv's bound), and choose by the extended BIC.
+    """
+    settings = plan.search
+    if settings.method not in SUBSET or not is_wide(design):
+        return plan
+    if settings.criterion is None and settings.stop_rule is None:
+        settings = replace(settings, criterion="ebic")
+    if settings.max_size is None:
+        forced = sum(design.terms[t].stop - design.terms[t].start for t in design.forced)
+        largest = max(forced + int(design.n / math.log(design.n)), settings.min_size or 0)
+        settings = replace(settings, max_size=largest)
+    return replace(plan, search=settings)
+
+
 def has_fixed_penalty(settings: SearchSettings) -> bool:
     variants = {"elastic-net": settings.mix, "relaxed-lasso": settings.relax}.get(settings.method, ())
     return settings.method in PENALISED and len(set(settings.lambdas)) == 1 and len(set(variants)) <= 1
@@ -71,7 +103,7 @@ def _require_criterion(design: Design, settings: SearchSettings) -> None:
 
 def run_search(design: Design, plan: Plan, job: Job | None = None, earlier: Run | None = None) -> Run:
     """Search, or go on with an earlier run that was stopped. A stop keeps whatever path there is."""
-    job = job or Job()
+    job, plan = job or Job(), with_defaults(design, plan)
     _require_criterion(design, plan.search)
     method = METHODS[plan.search.method].load()
     with stopwatch() as elapsed:
@@ -159,6 +191,7 @@ def inner_plan(plan: Plan) -> Plan:
 
 def select_model(design: Design, plan: Plan, job: Job) -> Model:
     """The whole procedure, tuning included, and nothing more: for folds, resamples and simulations."""
+    plan = with_defaults(design, plan)
     _require_criterion(design, plan.search)
     folds = Folds(design, plan, job) if chooses_by_cv(plan.search) else None
     path = METHODS[plan.search.method](design, plan, job)

@@ -85,3 +85,10 @@ def test_a_search_that_ran_out_of_time_can_be_finished():
 def test_mistaken_options_are_refused(frame, options, words):
     with pytest.raises(analysis.RegselError, match=words):
         analysis.search(frame, "y", **options)
+
+
+@pytest.mark.parametrize("options", [{"method": "forward"}, {"method": "stepwise"}, {"time_limit": 0.5}])
+def test_on_wide_data_the_default_choice_is_no_interpolation(options):
+    frame = noise(80, 300)
+    run = analysis.search(frame.assign(y=frame.y + 2 * frame.x3 - 2 * frame.x7), "y", **options)
+    assert run.chosen.labels == ("x3", "x7")

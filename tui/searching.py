@@ -11,7 +11,7 @@ from regsel.analysis.output.blocks import Table
 from regsel.analysis.output.cells import format_seconds
 from regsel.analysis.path import ModelPath
 from regsel.analysis.plan import SUBSET, Plan
-from regsel.analysis.run import Run, finish_run, run_search
+from regsel.analysis.run import Run, finish_run, run_search, with_defaults
 from regsel.analysis.views.criteria import criteria_table
 from regsel.analysis.views.runs import run_headline
 from regsel.data.errors import RegselError
@@ -48,6 +48,7 @@ class Searching:
         design = bench.design if earlier is None else earlier.path.design
         if design is None or not self._is_free():
             return
+        plan = with_defaults(design, plan)
         start, self.searched = time.perf_counter(), design
 
         def preview(path: ModelPath) -> BestSoFar | None:

@@ -9,7 +9,8 @@ import numpy as np
 from regsel.analysis.criteria import CRITERIA, best_index, why_no_cp
 from regsel.analysis.model import Model
 from regsel.analysis.output.blocks import Cell, Chart, Heading, Series, SeriesStyle, Table
-from regsel.analysis.run import Run, simplest_within_one_se
+from regsel.analysis.plan import SUBSET
+from regsel.analysis.run import Run, is_wide, simplest_within_one_se
 from regsel.data.arrays import Floats
 
 _AXES = {"size": "Size", "step": "Step", "lambda": "λ", "components": "Components"}
@@ -112,6 +113,9 @@ def criteria_table(run: Run, names: Sequence[str] | None = None) -> Table:
 
 def _notes(run: Run) -> list[str]:
     notes = [why_no_cp(run.path.design)] if np.isnan(run.scores["cp"]).all() else []
+    if run.plan.search.method in SUBSET and run.plan.search.max_size and is_wide(run.path.design):
+        largest = run.plan.search.max_size
+        notes.append(f"With more columns than rows, sizes end at {largest}. --max-size changes that.")
     if any(model.rss == 0 for model in run.models):
         notes.append("Some models fit exactly. They tie, and the smallest is best.")
     if "press" not in run.scores and run.chosen.is_least_squares and not run.path.stopped:

@@ -6,6 +6,7 @@ from regsel.analysis.design.design import Design
 from regsel.analysis.output.blocks import Table
 from regsel.analysis.output.cells import counted
 from regsel.analysis.plan import COMPONENTS, PENALISED, Plan
+from regsel.analysis.run import with_defaults
 from regsel.analysis.subset.counting import count_models
 
 
@@ -16,7 +17,7 @@ class Workload:
 
 
 def workload(design: Design, plan: Plan) -> Workload:
-    settings, columns = plan.search, counted(len(design.candidates.columns), "column")
+    settings, columns = with_defaults(design, plan).search, counted(len(design.candidates.columns), "column")
     if (count := count_models(design, settings)) is not None:
         return Workload(
             f"It chooses among {count.text} of {counted(len(design.terms), 'term')}.", (count.table(),)

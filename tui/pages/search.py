@@ -10,7 +10,7 @@ from regsel.analysis.methods.registry import METHODS
 from regsel.analysis.output.blocks import Heading, Paragraph, Table
 from regsel.analysis.output.cells import format_seconds, printable
 from regsel.analysis.plan import CvSettings, MethodName, Plan, SearchSettings
-from regsel.analysis.run import Run, chooses_by_cv, criterion_of
+from regsel.analysis.run import Run, chooses_by_cv, criterion_of, with_defaults
 from regsel.analysis.settings import own_settings, updated
 from regsel.analysis.views.runs import pin_name, run_headline, runs_table
 from regsel.analysis.views.workload import Workload, workload
@@ -107,7 +107,7 @@ class SearchPage(Page):
             if (names is None or setting.name in names) and getattr(part, setting.name) != setting.default
         ]
         if plan.search.criterion is None and method not in (None, "full", "cv-forward"):
-            shown.insert(0, f"Criterion: {criterion_of(plan.search)}")
+            shown.insert(0, f"Criterion: {criterion_of(self._settled(plan).search)}")
         if plan.cv == CvSettings():
             folded = method in (None, "cv-forward") or chooses_by_cv(plan.search)
             shown.append(f"Cross-validation: {'10 folds' if folded else 'off'}")
@@ -115,6 +115,9 @@ class SearchPage(Page):
         runs, room = self.bench.work.runs, max(self.app.size.height - len(_METHODS.rows) - 9, 2)
         table = runs_table(runs, self.bench.plan)
         return Panes([_METHODS], side, [Table("", table.headings, table.rows[-room:])] if runs else [])
+
+    def _settled(self, plan: Plan) -> Plan:
+        return plan if self.bench.design is None else with_defaults(self.bench.design, plan)
 
     def _sizes(self) -> Panes:
         if self.method is None:
