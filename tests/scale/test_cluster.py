@@ -247,5 +247,5 @@ def test_addresses_that_name_nothing(address, message):
 
 def test_a_missing_extra_is_named(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(RegselError, match=r"regsel\[dask\]"), connect(str(tmp_path / "scheduler.json")):
+    with pytest.raises(RegselError, match=r"\.\[dask\]"), connect(str(tmp_path / "scheduler.json")):
         pass
