@@ -11,6 +11,7 @@ from regsel.data.arrays import Floats, Mask
 _CACHED_CELLS = 60_000  # rows are taken in pieces that stay in the processor's cache
 _SHORT_WORK = 1e8  # multiplications: a few milliseconds
 _NARROW = 64  # up to this many columns, one call to LAPACK is the quickest way
+_WELL_CONDITIONED = 100.0  # its square times the rounding unit is still far below the rank tolerance
 
 
 @lru_cache(maxsize=8)
@@ -25,13 +26,27 @@ def merge(*blocks: Floats) -> Floats:
     factor = np.empty((0, width))
     pending: list[Floats] = []
     count = 0
-    for block in blocks:
+    for block in map(_shortened, blocks):
         for start in range(0, len(block), step):
             pending.append(block[start : start + step])
             count += len(pending[-1])
             if count >= step:
                 factor, pending, count = _triangle([factor, *pending]), [], 0
     return _triangle([factor, *pending]) if pending else factor
+
+
+def _shortened(block: Floats) -> Floats:
+    """A tall block's Cholesky factor, far quicker than QR, where its conditioning makes that safe."""
+    if block.size < _CACHED_CELLS or len(block) < 8 * block.shape[1]:
+        return block
+    gram = block.T @ block
+    lengths = np.sqrt(gram.diagonal())
+    if not 1e-100 < lengths.min() <= lengths.max() < 1e100:
+        return block
+    unit, failed = lapack.dpotrf(gram / np.outer(lengths, lengths))
+    if failed or lapack.dtrcon(unit)[0] * _WELL_CONDITIONED < 1:
+        return block
+    return np.asarray(unit * lengths)
 
 
 def _triangle(blocks: list[Floats]) -> Floats:

@@ -103,3 +103,11 @@ def test_nist_certified_coefficients(shared, name, hierarchy):
     )
     found = list(fitted(frame, formula, hierarchy=hierarchy).coefficients.values())
     assert found == pytest.approx(certified, rel=10.0**-digits, abs=0)
+
+
+@pytest.mark.parametrize("noise_level", [1, 0.1, 0.03, 1e-3, 1e-6, 1e-9])
+def test_a_tall_block_keeps_its_digits_at_any_conditioning(noise_level):
+    block = np.random.default_rng(0).normal(size=(20_000, 8))
+    block[:, -1] = block[:, 0] + noise_level * block[:, -1]
+    expected = abs(np.diag(np.linalg.qr(block, mode="r")))
+    assert abs(np.diag(merge(block))) == pytest.approx(expected, rel=max(1e-11, 1e-15 / noise_level))
