@@ -104,7 +104,7 @@ class RegselApp(App[None], inherit_bindings=False):
             await super().on_event(event)
             return
         key = event.key if isinstance(event, events.Key) else ""
-        loading = self.bench is None or self.bench.changing
+        loading = self.bench is None or (self.bench.changing and not self.bench.tasks.writing)
         if key in ("ctrl+c", "ctrl+q") or (key == "q" and loading and self.typed.empty()):
             self.exit()
         elif key == "escape" and self.bench is not None and self.bench.tasks.is_slow("plan"):

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from regsel.analysis.job import Job
-from regsel.analysis.output.blocks import Chart, Heading, Section, Table
-from regsel.analysis.output.render import FORMATS, format_of, render
+from regsel.analysis.output.blocks import Chart, Section
+from regsel.analysis.output.render import FORMATS, format_of
 from regsel.analysis.settings import Setting
 from regsel.analysis.storage.files import FileExists, absolute, require_writable, write_file
 from regsel.data.errors import RegselError
 from regsel.tui.dialogs.form import Form, Retry, field
 from regsel.tui.dialogs.notice import Question
+from regsel.tui.export_text import exported
 
 if TYPE_CHECKING:
     from regsel.tui.pages.page import Page
@@ -86,30 +87,6 @@ def _drawer(bench: "Workbench") -> Callable[[Chart], str]:
     return draw
 
 
-def _points(chart: Chart) -> Table:
-    headings = [Heading("Series"), Heading(chart.x_label or "x", "x"), Heading(chart.y_label or "y", "y")]
-    rows = [
-        (series.label or series.style, float(x), float(y))
-        for series in chart.series
-        if series.style != "cursor"
-        for x, y in zip(series.x, series.y, strict=True)
-    ]
-    return Table(chart.title, headings, rows)
-
-
-def exported(sections: Sequence[Section], form: str, draw: Callable[[Chart], str]) -> str:
-    """CSV and LaTeX cannot draw, so a view of charts alone goes out as their points."""
-    blocks = [block for section in sections for block in section.blocks]
-    if form in ("csv", "latex") and not any(isinstance(block, Table) for block in blocks):
-        sections = [
-            Section(section.title, [_points(b) if isinstance(b, Chart) else b for b in section.blocks])
-            for section in sections
-        ]
-    if not (text := render(sections, form, draw)).strip():
-        raise RegselError("This view has only text, which CSV cannot hold.", "Export it as Markdown.")
-    return text
-
-
 def export_view(bench: "Workbench", page: "Page") -> None:
     scopes: Mapping[str, Sequence[Section]] = page.exportable()
     if not scopes:
@@ -139,12 +116,12 @@ def export_view(bench: "Workbench", page: "Page") -> None:
             bench.say("Sent to the terminal. Whether it reaches the clipboard depends on the terminal.")
 
         if values["target"] == _TERMINAL:
-            bench.tasks.start("clipboard", "Exporting", lambda job: text(), send, retry, kernels=None)
+            bench.tasks.start("clipboard", "Exporting", text, send, retry, kernels=None)
         else:
             write_asking(
                 bench,
                 values["file"],
-                lambda file, overwrite, job: wrote(write_file(file, text(), overwrite)),
+                lambda file, overwrite, job: wrote(write_file(file, text(job), overwrite)),
                 retry,
             )
 

@@ -12,7 +12,7 @@ from regsel.data.dataset import Dataset
 from regsel.data.hints import hints
 from regsel.data.summary import Summary, summarise
 
-_BARS = " ▁▂▃▄▅▆▇█"
+_BARS = " ▁▂▃▄▅▆▇"  # no full block, which would touch the row above
 
 
 @lru_cache(maxsize=1)
@@ -42,7 +42,7 @@ def columns_table(dataset: Dataset, design: Design | None = None) -> Table:
     for name, summary in _summaries(dataset).items():
         column = dataset.columns[name]
         tallest = max(summary.histogram, default=0) or 1
-        shape = "".join(_BARS[-(-8 * count // tallest)] for count in summary.histogram)
+        shape = "".join(_BARS[-(-7 * count // tallest)] for count in summary.histogram)
         levels = ", ".join(f"{level} ({count:,})" for level, count in summary.commonest)
         dates = f"{summary.earliest} to {summary.latest}" if summary.earliest else ""
         kind = "factor" if name in factors else column.kind

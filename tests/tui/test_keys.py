@@ -133,3 +133,13 @@ async def test_long_names_keep_the_end_that_tells_them_apart(launch):
         for page in "126":
             await user.press(page)
             assert "2023  " in user.screen and "2024  " in user.screen
+
+
+async def test_zoom_plots_the_models_around_the_cursor(launch):
+    async with launch(example="houses", interactions=2, method="forward") as user:
+        await user.press("4", "enter")
+        await user.press("up", "z")
+        page, sizes = user.app.frame.page, [model.size for model in user.bench.run.models]
+        assert list(page.above.blocks[0].series[0].x) == sizes[page.index - 5 : page.index + 6]
+        await user.press("z")
+        assert list(page.above.blocks[0].series[0].x) == sizes[1:]

@@ -61,7 +61,7 @@ class ComparePage(Page):
         first, *rest = sections
         if earlier := self._earlier():
             note = Paragraph(f"From an earlier plan, with other terms or rows: {', '.join(earlier)}.")
-            first = Section(first.title, [note, *first.blocks])
+            first = Section(first.title, [*first.blocks[:-1], note, *first.blocks[-1:]])
         return section_views([first, *rest])
 
     def is_stale(self) -> bool:

@@ -1,7 +1,9 @@
 """Screen 4: the criteria along a run's path."""
 
+import bisect
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
@@ -9,7 +11,7 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 
 from regsel.analysis.methods.registry import METHODS
-from regsel.analysis.output.blocks import Chart, Section, Table
+from regsel.analysis.output.blocks import Chart, Section, Series, Table
 from regsel.analysis.output.cells import printable
 from regsel.analysis.run import Run
 from regsel.analysis.subset.near_ties import near_ties
@@ -21,6 +23,7 @@ from regsel.tui.palette import MUTED
 from regsel.tui.widgets.layout import CHART_HEIGHT, CHART_WIDTH
 
 _WITH_MODELS = ("Plots", "Table")  # their rows are the models, and they share the cursor
+_ZOOM_REACH = 5  # models on either side of the cursor
 _TIES = "Near ties"
 
 
@@ -40,6 +43,22 @@ def _prepare(run: Run) -> _Prepared:
     return _Prepared(criteria_table(run), term_grid(run), details, list(map(run.models.index, ties)))
 
 
+def _zoomed(chart: Chart) -> Chart:
+    """The first few models are so much worse that they flatten the rest of a curve."""
+    marked = [s.x[0] for style in ("cursor", "best") for s in chart.series if s.style == style]
+    places = sorted(filter(math.isfinite, chart.series[0].x))
+    if not marked or not places:
+        return chart
+    centre = bisect.bisect_left(places, marked[0])
+    near = places[max(centre - _ZOOM_REACH, 0) : centre + _ZOOM_REACH + 1]
+
+    def cut(series: Series) -> Series:
+        kept = [i for i, x in enumerate(series.x) if near[0] <= x <= near[-1]]
+        return replace(series, x=[series.x[i] for i in kept], y=[series.y[i] for i in kept])
+
+    return replace(chart, series=list(map(cut, chart.series)))
+
+
 class CriteriaPage(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "Model", tooltip="Choose this model, and open it"),
@@ -47,6 +66,7 @@ class CriteriaPage(Page):
         Binding("space", "pin", "Pin", tooltip="Pin this model for Compare, or unpin it"),
         Binding("g", "grid", "Grid", tooltip="Which terms are in which model"),
         Binding("c", "criteria", "Criteria", tooltip="Plot the next criteria"),
+        Binding("z", "zoom", "Zoom", tooltip="Plot only the models near the cursor, or all again"),
         Binding("a", "overlay", "Overlay", tooltip="Overlay the other runs on the same rows"),
         Binding("n", "next_run", "Next run", tooltip="Show the next run"),
         Binding(
@@ -55,7 +75,7 @@ class CriteriaPage(Page):
     ]
 
     first_criterion = 0
-    overlaid = False
+    overlaid = zoomed = False
     shown: Run | None = None
     ties: Sequence[int] = ()
     index = 0  # of the model that the cursor was last on
@@ -70,7 +90,7 @@ class CriteriaPage(Page):
             return remark(f"No search has run yet. Press Enter to run {method}, or 3 for other methods.")
         prepared = self.background.get("run", (run,), lambda _: _prepare(run), "Laying out the models")
         if run is not self.shown:
-            self.shown, self.first_criterion, self.ties = run, 0, prepared.ties
+            self.shown, self.first_criterion, self.ties, self.zoomed = run, 0, prepared.ties, False
             self.places.clear()
             self.view, self.wanted_row, self.index = "Plots", run.chosen_index, run.chosen_index
         marks = {i: "*" for i, model in enumerate(run.models) if self.bench.pin_of(model)}
@@ -146,7 +166,8 @@ class CriteriaPage(Page):
             return f"{self._number(run)} {short_title(run)}"
 
         assert self.bench.run is not None
-        return [criterion_chart(self.bench.run, name, cursor, self._others(), label) for name in names]
+        charts = [criterion_chart(self.bench.run, name, cursor, self._others(), label) for name in names]
+        return list(map(_zoomed, charts)) if self.zoomed and cursor is not None else charts
 
     def cursor_moved(self) -> None:
         if (index := self.index_here) is not None:
@@ -175,6 +196,7 @@ class CriteriaPage(Page):
             "open": self.view in (*_WITH_MODELS, _TIES),
             "pin": self.view in (*_WITH_MODELS, _TIES),
             "criteria": self.view == "Plots",
+            "zoom": self.view == "Plots" and len(run.models) > 2 * _ZOOM_REACH + 1,
             "overlay": len(self.bench.work.runs) > 1 and self.view in ("Plots", "All plots"),
             "next_run": len(self.bench.work.runs) > 1,
             "search": run.plan != self.bench.plan,
@@ -205,6 +227,9 @@ class CriteriaPage(Page):
             count = len(self._plotted(self.bench.run))
             self.first_criterion += count if count < len(plotted_criteria(self.bench.run)) else 1
             self.redraw()
+
+    def action_zoom(self) -> None:
+        self.zoomed = not self.zoomed
 
     def action_overlay(self) -> None:
         self.overlaid = not self.overlaid

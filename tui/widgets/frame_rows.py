@@ -1,7 +1,7 @@
 """A data frame as the rows of a table, without copying or converting more than is in sight."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, overload
 
 import numpy as np
@@ -9,8 +9,10 @@ import pandas as pd
 
 from regsel.analysis.output.blocks import Cell, Heading, Table
 
+_BLOCK_CELLS = 20_000
 
-class Lazy(Sequence[Any]):
+
+class _Lazy(Sequence[Any]):
     """A sequence whose items are made when they are asked for."""
 
     def __init__(self, length: int, item: Any) -> None:
@@ -28,11 +30,19 @@ class Lazy(Sequence[Any]):
         return list(map(self.item, places)) if isinstance(places, range) else self.item(places)
 
 
-class FrameRows(Lazy):
+def _as_cell(value: Any) -> Cell:
+    if isinstance(value, str) or type(value) is float:
+        return value
+    if pd.isna(value):
+        return None
+    return str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else float(value)
+
+
+class FrameRows(_Lazy):
     """Each row starts with its line in the file."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        super().__init__(len(frame), lambda i: Lazy(frame.shape[1] + 1, lambda j: self._cell(i, j)))
+        super().__init__(len(frame), lambda i: _Lazy(frame.shape[1] + 1, lambda j: self._cell(i, j)))
         self.frame = frame
         self.arrays: dict[int, Any] = {0: frame.index}
 
@@ -43,13 +53,18 @@ class FrameRows(Lazy):
 
     def _cell(self, row: int, column: int) -> Cell:
         value = self._array(column)[row]
-        if isinstance(value, str):
-            return value
-        if pd.isna(value):
-            return None
-        if isinstance(value, pd.Timestamp):
-            return str(value).removesuffix(" 00:00:00")
-        return float(value) if column else int(value)
+        return _as_cell(value) if column else int(value)
+
+    def __iter__(self) -> Iterator[Sequence[Cell]]:
+        """For an export: whole blocks convert many times faster than single cells."""
+        step = max(_BLOCK_CELLS // (self.frame.shape[1] + 1), 1)
+        for start in range(0, len(self), step):
+            block = self.frame.iloc[start : start + step]
+            columns = [map(_as_cell, values.tolist()) for _, values in block.items()]
+            yield from zip(block.index.tolist(), *columns, strict=True)
+
+    def taken(self, order: Sequence[int]) -> "FrameRows":
+        return FrameRows(self.frame.iloc[np.asarray(order, np.int64)])
 
     def sorted_by(self, column: int, descending: bool, among: Sequence[int]) -> Sequence[int]:
         rows = np.arange(len(self)) if isinstance(among, range) else np.asarray(among, np.int64)

@@ -13,11 +13,11 @@ from rich.style import Style
 from regsel.analysis.output.blocks import Cell, Table
 from regsel.analysis.output.cells import format_cell, printable
 from regsel.tui.palette import ACCENT, EMPHASIS, MUTED
-from regsel.tui.widgets.frame_rows import Lazy
 
 _HEAT = ((0.9, (196, 33)), (0.7, (203, 75)), (0.5, (210, 117)), (0.3, (224, 153)))  # positive, negative
 _MEASURED_ROWS = 300
 _TEXT_WIDTH = 26  # of a text column, when the table is too wide to show whole
+_BLOCKS = " ▁▂▃▄▅▆▇█"
 _HEAD = Style.parse("bold")
 _PLAIN = Style()
 _CURSOR = Style(reverse=True)
@@ -30,6 +30,8 @@ class QueryableRows(Protocol):
     def sorted_by(self, column: int, descending: bool, among: Sequence[int]) -> Sequence[int]: ...
 
     def matching(self, text: str) -> Sequence[int]: ...
+
+    def taken(self, order: Sequence[int]) -> Sequence[Sequence[Cell]]: ...
 
 
 @dataclass
@@ -86,8 +88,9 @@ class TableView:
     def as_shown(self) -> Table:
         if self.state.sort is None and not self.state.filter:
             return self.table
-        rows, order = self.table.rows, self.order
-        return replace(self.table, rows=Lazy(len(order), lambda i: rows[order[i]]))
+        rows = self.table.rows
+        shown = rows.taken(self.order) if isinstance(rows, QueryableRows) else [rows[i] for i in self.order]
+        return replace(self.table, rows=shown)
 
     def text(self, row: int, column: int) -> str:
         return format_cell(self.table.rows[row][column], self.table.headings[column].format)
@@ -160,6 +163,8 @@ class TableView:
         return segments[:-1]
 
     def style(self, value: Cell, cursor: bool) -> Style:
+        if isinstance(value, str) and value.strip() and not value.strip(_BLOCKS):
+            return Style.parse(ACCENT)  # reversed, bars would read as their gaps
         return _CURSOR if cursor else _PLAIN
 
     def line(self, row: int, cursor: bool) -> list[Segment]:
