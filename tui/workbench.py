@@ -120,7 +120,7 @@ class Workbench:
     def _step(self, back: bool) -> None:
         def moved() -> None:
             work = self.history.step(self.work, back)
-            what = f"the change of {difference(self.work, work)}"
+            what = f"a change ({difference(self.work, work)})"
             self.say(f"Undid {what}. U redoes it." if back else f"Redid {what}.")
             self._set(work)
 

@@ -139,3 +139,19 @@ async def test_opening_the_same_file_again_offers_the_work_just_left(launch, tab
         assert "1 finished search" in user.screen and "another regsel" not in user.screen
         await user.press("enter")
         assert len(user.bench.work.runs) == 1
+
+
+async def test_impossible_folds_are_refused_in_their_form(launch, table):
+    async with launch(table) as user:
+        await user.type("3x1", "enter")
+        assert "no number of folds" in user.screen and user.bench.plan.cv.cv is None
+        await user.type("0", "enter")
+        assert user.bench.plan.cv.cv == "10"
+
+
+async def test_a_study_on_the_data_set_belongs_to_its_plan(launch, table):
+    async with launch(table) as user:
+        await user.press("7", "c", *["down"] * 6, "right", "enter")
+        assert "Mean F" in user.screen and "earlier plan" not in user.screen
+        await user.press("1", "space", "7")
+        assert "earlier plan" in user.screen

@@ -72,7 +72,7 @@ async def test_an_edited_model_can_always_be_had_back(launch):
         await user.press("space", "5", "space")
         assert not user.bench.work.pinned
         await user.press("u")
-        assert "Undid the change of pins" in user.screen
+        assert "Undid a change (pins)" in user.screen
         assert user.bench.work.pinned[0].model is edited
 
 

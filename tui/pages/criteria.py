@@ -186,7 +186,7 @@ class CriteriaPage(Page):
         return Text(number + printable(run_headline(run)), MUTED)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        run = self.bench.run
+        run, plan = self.bench.run, self.bench.plan
         if self.bench.design is None:
             return False
         if run is None:
@@ -199,7 +199,7 @@ class CriteriaPage(Page):
             "zoom": self.view == "Plots" and len(run.models) > 2 * _ZOOM_REACH + 1,
             "overlay": len(self.bench.work.runs) > 1 and self.view in ("Plots", "All plots"),
             "next_run": len(self.bench.work.runs) > 1,
-            "search": run.plan != self.bench.plan,
+            "search": self.is_stale() or (run.plan != plan and run.plan.search.method == plan.search.method),
         }
         return available.get(action, True)
 

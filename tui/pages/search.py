@@ -12,10 +12,11 @@ from regsel.analysis.output.cells import format_seconds, printable
 from regsel.analysis.plan import CvSettings, MethodName, Plan, SearchSettings
 from regsel.analysis.run import Run, chooses_by_cv, criterion_of, with_defaults
 from regsel.analysis.settings import own_settings, updated
+from regsel.analysis.validation.schemes import Scheme
 from regsel.analysis.views.runs import pin_name, run_headline, runs_table
 from regsel.analysis.views.workload import Workload, workload
 from regsel.data.errors import RegselError
-from regsel.tui.dialogs.form import settings_form
+from regsel.tui.dialogs.form import Retry, settings_form
 from regsel.tui.dialogs.values import value_text
 from regsel.tui.frame import CRITERIA
 from regsel.tui.pages.background import Pending
@@ -234,7 +235,19 @@ class SearchPage(Page):
 
     def _edit(self, heading: str, names: list[str]) -> None:
         columns = list(self.bench.dataset.columns) if self.bench.dataset else []
-        self.app.push_screen(settings_form(heading, self.plan, self.bench.apply, names, columns))
+
+        def submit(plan: Plan, retry: Retry) -> None:
+            cv, design = plan.cv, self.bench.design
+            # Refuse impossible folds while the form can come back. Folds by a column need the rows read.
+            if (
+                design is not None
+                and cv != self.bench.plan.cv
+                and not (cv.strata or cv.groups or cv.fold_column)
+            ):
+                Scheme(design, cv)
+            self.bench.apply(plan, retry)
+
+        self.app.push_screen(settings_form(heading, self.plan, submit, names, columns))
 
     def action_settings(self) -> None:
         self._edit(METHODS[self.method].title if self.method else "Race", self._setting_names())
