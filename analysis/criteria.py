@@ -50,31 +50,41 @@ def why_no_cp(design: Design) -> str:
     return "" if rss else "Cp is unavailable: the model with all candidates fits exactly."
 
 
-def _scale_and_offset(name: str, df: Floats, design: Design) -> tuple[Floats | float, Floats | float]:
-    n = design.n
-    fitted = df + design.intercept
-    residual_df = np.where(fitted < n, n - fitted, np.nan)
-    if name == "r2":
-        return -1 / design.tss, 1.0
-    if name == "adj_r2":
-        return -(n - design.intercept) / design.tss / residual_df, 1.0
-    if name == "cp":
-        estimable, rss = design.full_fit
-        scale = np.nan if why_no_cp(design) else (n - design.intercept - estimable.sum()) / rss
-        return scale, 2 * fitted - n
+def _residual_df(df: Floats, design: Design) -> Floats:
+    left = design.n - (df + design.intercept)
+    return np.where(left > 0, left, np.nan)
+
+
+def penalties(name: str, df: ArrayLike, design: Design) -> Floats:
+    """What one of LIKELIHOOD_CRITERIA adds to -2 log-likelihood."""
+    n, df = design.n, np.asarray(df, np.float64)
+    residual_df = _residual_df(df, design)
     parameters = n - residual_df + 1  # R counts the error variance too
-    offset = n * (math.log(2 * math.pi / n) + 1) - design.summarise().log_weights
     if name == "aic":
-        return n, offset + 2 * parameters
+        return 2 * parameters
     if name == "aicc":
-        return n, offset + 2 * parameters * n / np.where(residual_df > 2, residual_df - 2, np.nan)
+        return 2 * parameters * n / np.where(residual_df > 2, residual_df - 2, np.nan)
     penalty = math.log(n) * parameters
     if name == "ebic":  # Chen and Chen's, with γ = 1
         p = len(design.candidates.columns)
         log_gamma = np.vectorize(math.lgamma, otypes=[float])
         k = np.minimum(df, p)
         penalty = penalty + 2 * (math.lgamma(p + 1) - log_gamma(k + 1) - log_gamma(p - k + 1))
-    return n, offset + penalty
+    return penalty
+
+
+def _scale_and_offset(name: str, df: Floats, design: Design) -> tuple[Floats | float, Floats | float]:
+    n = design.n
+    if name == "r2":
+        return -1 / design.tss, 1.0
+    if name == "adj_r2":
+        return -(n - design.intercept) / design.tss / _residual_df(df, design), 1.0
+    if name == "cp":
+        estimable, rss = design.full_fit
+        scale = np.nan if why_no_cp(design) else (n - design.intercept - estimable.sum()) / rss
+        return scale, 2 * (df + design.intercept) - n
+    offset = n * (math.log(2 * math.pi / n) + 1) - design.summarise().log_weights
+    return n, offset + penalties(name, df, design)
 
 
 def criterion_values(name: str, rss: ArrayLike, df: ArrayLike, design: Design) -> Floats:

@@ -145,6 +145,8 @@ def _after_drops(
 
 def _in_use(variables: list[Variable], products: list[Parts]) -> tuple[list[Variable], list[Parts]]:
     used = sorted({index for parts in products for index, _ in parts})
+    if len(used) == len(variables):
+        return variables, products
     place = {index: i for i, index in enumerate(used)}
     return [variables[i] for i in used], [tuple((place[i], k) for i, k in parts) for parts in products]
 

@@ -13,7 +13,8 @@ from regsel.analysis.design.rows import RowBlock, RowPart, Rows
 from regsel.analysis.design.terms import Candidates, Term
 from regsel.analysis.job import Job, Threads
 from regsel.analysis.linalg.factor import condense
-from regsel.analysis.linalg.rank import RANK_TOLERANCE, Reduced, least_squares
+from regsel.analysis.linalg.rank import Reduced, least_squares
+from regsel.analysis.linalg.scaling import to_unit_length
 from regsel.analysis.plan import Plan
 from regsel.data.arrays import Floats, Ints, Mask
 from regsel.data.errors import RegselError
@@ -121,24 +122,17 @@ class Design:
 
     @cached_property
     def scaling(self) -> Scaling:
-        factor = self.factor
-        columns, lowers, amounts = self.candidates.shift_links
-        norms = np.sqrt(np.einsum("ij,ij->j", factor, factor))
-        # The size of the numbers before they were shifted sets their rounding error.
-        errors = ROUNDING * (norms + np.bincount(columns, amounts * norms[lowers], len(norms)))[1:]
-        centred = factor[int(self.intercept) :, 1:].T
-        lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
-        varies = lengths > errors + 1e-13 * norms[1:]
-        if norms.min() < _SMALLEST_LENGTH:
-            self._refuse_underflow(norms)
-        lengths[~varies] = 1.0
-        unit = np.multiply(centred, (varies / lengths)[:, None], order="C")
-        noise = errors / lengths * varies
-        floor = (RANK_TOLERANCE + noise[-1] + min(noise[:-1].max(initial=0.0), 1e-7)) ** 2
-        means = factor[0, 1:] * (self.intercept / factor[0, 0])
-        return Scaling(
-            means, lengths, Reduced(unit[:-1], unit[-1], RANK_TOLERANCE + noise[:-1], float(floor))
+        factor, skip = self.factor, int(self.intercept)
+        means = factor[0, 1:] * (skip / factor[0, 0])
+        count = len(means)
+        norms, lengths, tolerance = np.empty(count + 1), np.empty(count), np.empty(count)
+        columns, unit = np.ascontiguousarray(factor.T), np.empty((count, len(factor) - skip))
+        smallest, floor = to_unit_length(
+            columns, skip, *self.candidates.shift_links, ROUNDING, norms, lengths, unit, tolerance
         )
+        if smallest < _SMALLEST_LENGTH:
+            self._refuse_underflow(norms)
+        return Scaling(means, lengths, Reduced(unit[:-1], unit[-1], tolerance[:-1], floor))
 
     def _refuse_underflow(self, norms: Floats) -> None:
         """A column whose squares vanish would pass for a constant."""

@@ -76,6 +76,8 @@ def _interact(left: _Products, right: _Products) -> _Products:
 
 def _merge_powers(product: Product) -> Product:
     """x:I(x^2) is x cubed."""
+    if len(product) == 1 and next(iter(product))[0].role == "plain":
+        return product
     powers: Counter[Atom] = Counter()
     # A polynomial is one variable to R, so crossing it with itself leaves its highest power.
     for atom, power in dict(sorted(product, key=lambda part: part[1])).items():

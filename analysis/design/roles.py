@@ -64,8 +64,9 @@ def assign_roles(dataset: Dataset, plan: Plan) -> Roles:
     wanted = {*settings.keep, *settings.force, *settings.factor}
     _, outline, intercept = expand(formula.right_side, [".", ".."])  # stand-ins for all other columns
     dot, set_aside = [], {}
+    excluded = {*responses, *plan.bookkeeping_columns, *settings.drop}
     for name, column in dataset.columns.items():
-        if name in responses or name in plan.bookkeeping_columns or name in settings.drop:
+        if name in excluded:
             continue
         reason = _reason_to_set_aside(column, dataset.row_count)
         if reason == _CONSTANT and not intercept:  # it is the intercept

@@ -2,14 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from regsel.data.errors import RegselError
 
 MAX_DEPTH = 40
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(NamedTuple):  # hashed many times for each column, which a tuple does fastest
     name: str
 
 

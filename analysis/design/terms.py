@@ -128,4 +128,6 @@ class Candidates:
 
 def with_power(parts: Parts, variable: int, power: int) -> Parts:
     """The parts with one variable's power changed; at 0 the variable goes."""
+    if len(parts) == 1 and parts[0][0] == variable:
+        return ((variable, power),) if power else ()
     return tuple((v, power if v == variable else k) for v, k in parts if v != variable or power)

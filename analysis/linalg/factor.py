@@ -22,6 +22,8 @@ def _upper(rows: int, columns: int) -> Mask:
 def merge(*blocks: Floats) -> Floats:
     """Upper triangular R, of min(rows, columns) rows, with R'R = Σ B'B. A block is rows or a factor."""
     width = blocks[0].shape[1]
+    if len(blocks) == 1 and 0 < blocks[0].size < _CACHED_CELLS:
+        return _triangle(blocks)
     step = max(_CACHED_CELLS // width, 4 * width)
     factor = np.empty((0, width))
     pending: list[Floats] = []
@@ -49,7 +51,7 @@ def _shortened(block: Floats) -> Floats:
     return np.asarray(unit * lengths)
 
 
-def _triangle(blocks: list[Floats]) -> Floats:
+def _triangle(blocks: Sequence[Floats]) -> Floats:
     width = blocks[0].shape[1]
     stacked = np.empty((sum(map(len, blocks)), width), order="F")
     np.concatenate(blocks, out=stacked)
@@ -63,7 +65,7 @@ def _triangle(blocks: list[Floats]) -> Floats:
 
 
 def _is_wide(blocks: Sequence[Floats]) -> bool:
-    return 0 < sum(map(len, blocks)) < blocks[0].shape[1] - 1 > _NARROW
+    return _NARROW < blocks[0].shape[1] - 1 > sum(map(len, blocks)) > 0
 
 
 def condense(*blocks: Floats) -> Floats:

@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regsel.analysis.linalg.compiled import kernel
+from regsel.analysis.linalg.compiled import inline_kernel, kernel, lean_kernel
+from regsel.analysis.linalg.factor import merge
 from regsel.data.arrays import Floats, Ints, Mask
 
 RANK_TOLERANCE = 1e-11
+_ROTATE_FROM = 64  # models; for so many, one blocked QR of all their columns repays itself
 
 
 class Reduced(NamedTuple):
@@ -24,7 +26,7 @@ class Reduced(NamedTuple):
     rss_floor: float  # an RSS at or below this is a perfect fit, and all such fits tie
 
 
-@kernel
+@lean_kernel
 def project_out(basis: Floats, rank: int, vector: Floats, coordinates: Floats) -> float:
     """Replace `vector` by its residual on basis[:rank], fill `coordinates`, and return the residual's SS."""
     m = vector.size
@@ -44,7 +46,7 @@ def project_out(basis: Floats, rank: int, vector: Floats, coordinates: Floats) -
     return total
 
 
-@kernel
+@lean_kernel
 def back_substitute(triangle: Floats, rank: int, coordinates: Floats, weights: Floats) -> None:
     """Solve R·weights = coordinates, where triangle[i] holds column i of R."""
     for i in range(rank):
@@ -56,7 +58,27 @@ def back_substitute(triangle: Floats, rank: int, coordinates: Floats, weights: F
             weights[j] -= weight * triangle[i, j]
 
 
-@kernel
+@inline_kernel
+def _admit(
+    basis: Floats, triangle: Floats, tolerances: Floats, rank: int, residual: float, tolerance: float,
+    weights: Floats,
+) -> bool:  # fmt: skip
+    """The rank rule, for a column whose residual is in basis[rank] and its coordinates in triangle[rank]."""
+    back_substitute(triangle, rank, triangle[rank], weights)
+    allowed = tolerance * tolerance
+    for i in range(rank):
+        allowed += (weights[i] * tolerances[i]) ** 2
+    if residual <= allowed:
+        return False
+    length = np.sqrt(residual)
+    for r in range(basis.shape[1]):
+        basis[rank, r] /= length
+    triangle[rank, rank] = length
+    tolerances[rank] = tolerance
+    return True
+
+
+@lean_kernel
 def append_column(
     basis: Floats, triangle: Floats, tolerances: Floats, rank: int, column: Floats, tolerance: float,
     weights: Floats,
@@ -69,29 +91,38 @@ def append_column(
     for r in range(column.size):
         vector[r] = column[r]
     residual = project_out(basis, rank, vector, triangle[rank])
-    back_substitute(triangle, rank, triangle[rank], weights)
-    allowed = tolerance * tolerance
-    for i in range(rank):
-        allowed += (weights[i] * tolerances[i]) ** 2
-    if residual <= allowed:
-        return False
-    length = np.sqrt(residual)
+    return _admit(basis, triangle, tolerances, rank, residual, tolerance, weights)
+
+
+@inline_kernel
+def _residual(
+    basis: Floats, axes: int, rank: int, column: Floats, vector: Floats, coordinates: Floats
+) -> float:
+    """`project_out` of a copy, where the first `axes` rows of the basis are ± the coordinate axes."""
     for r in range(column.size):
-        vector[r] /= length
-    triangle[rank, rank] = length
-    tolerances[rank] = tolerance
-    return True
+        vector[r] = column[r]
+    for i in range(axes):
+        coordinates[i], vector[i] = vector[i] * basis[i, i], 0.0
+    return project_out(basis[axes:], rank - axes, vector, coordinates[axes:])
+
+
+@inline_kernel
+def _is_axis(vector: Floats, axis: int) -> bool:
+    others = 0
+    for r in range(vector.size):
+        others += r != axis and vector[r] != 0
+    return others == 0
 
 
 @kernel
 def fit_subsets(
-    x: Floats, y: Floats, tolerance: Floats, order: Ints, wanted: Mask, estimable: Mask, slopes: Floats,
-    rss: Floats,
-) -> None:  # fmt: skip
-    """Fit the columns wanted[i] for each i, taking them in `order` and skipping the aliased.
+    x: Floats, y: Floats, tolerance: Floats, rss_floor: float, order: Ints, wanted: Mask, estimable: Mask,
+    slopes: Floats, rss: Floats,
+) -> bool:  # fmt: skip
+    """Fit the columns wanted[i] for each i, taking them in `order`, and return whether any was aliased.
 
     Fills row i of `estimable`, `slopes` (both zero on entry) and `rss`. Work on the leading columns that
-    a subset shares with the one before is not repeated.
+    a subset shares with the one before is not repeated, and those that form a triangle take little.
     """
     m = y.size
     room = min(order.size, m) + 1
@@ -100,8 +131,9 @@ def fit_subsets(
     tolerances = np.empty(room)
     weights = np.empty(room)
     coordinates = np.empty(room)
-    residual = np.empty(m)
+    vector = np.empty(m)
     kept = np.empty(room, np.int64)
+    axes, any_aliased = 0, False
     for model in range(wanted.shape[0]):
         rank = 0
         shared = model > 0
@@ -112,32 +144,48 @@ def fit_subsets(
             if shared:
                 estimable[model, j] = estimable[model - 1, j]
             elif rank < m:  # else the columns so far span everything
-                estimable[model, j] = append_column(
-                    basis, triangle, tolerances, rank, x[j], tolerance[j], weights
-                )
+                axes = min(axes, rank)
+                residual = _residual(basis, axes, rank, x[j], basis[rank], triangle[rank])
+                if _admit(basis, triangle, tolerances, rank, residual, tolerance[j], weights):
+                    estimable[model, j] = True
+                    axes += axes == rank and _is_axis(basis[rank], rank)
             if estimable[model, j]:
                 kept[rank] = j
                 rank += 1
-        for r in range(m):
-            residual[r] = y[r]
-        rss[model] = project_out(basis, rank, residual, coordinates)
+            else:
+                any_aliased = True
+        residual = _residual(basis, min(axes, rank), rank, y, vector, coordinates)
+        rss[model] = 0.0 if residual <= rss_floor else residual
         back_substitute(triangle, rank, coordinates, weights)
         for i in range(rank):
             slopes[model, kept[i]] = weights[i]
+    return any_aliased
+
+
+def _rotated(reduced: Reduced, order: Ints) -> Reduced:
+    """The same inner products, in coordinates in which these columns form a triangle. Others become zero."""
+    triangle = merge(np.vstack([reduced.x[order], reduced.y]).T).T
+    x = np.zeros((len(reduced.x), triangle.shape[1]))
+    x[order] = triangle[:-1]
+    return reduced._replace(x=x, y=triangle[-1].copy())
+
+
+def _fit(reduced: Reduced, wanted: Mask, order: Ints) -> tuple[Mask, Floats, Floats, bool]:
+    estimable, slopes, rss = np.zeros(wanted.shape, np.bool_), np.zeros(wanted.shape), np.empty(len(wanted))
+    return estimable, slopes, rss, fit_subsets(*reduced, order, wanted, estimable, slopes, rss)
 
 
 def least_squares(reduced: Reduced, wanted: Mask) -> tuple[Mask, Floats, Floats]:
     """Estimable columns, slopes and RSS of each row of `wanted`. Of aliased columns, the first stay."""
-
-    def fit(rows: Mask, order: Ints) -> tuple[Mask, Floats, Floats]:
-        result = np.zeros(rows.shape, np.bool_), np.zeros(rows.shape), np.empty(len(rows))
-        fit_subsets(reduced.x, reduced.y, reduced.tolerance, order, rows, *result)
-        return result
-
     # Taking the most used columns first lets the models of a path share their work.
-    estimable, slopes, rss = fit(wanted, np.argsort(-wanted.sum(axis=0), kind="stable"))
-    aliased = (estimable != wanted).any(axis=1)
-    if len(wanted) > 1 and aliased.any():
-        estimable[aliased], slopes[aliased], rss[aliased] = fit(wanted[aliased], np.arange(wanted.shape[1]))
-    rss[rss <= reduced.rss_floor] = 0.0
+    uses = wanted.sum(axis=0)
+    order, rotated = (-uses).argsort(kind="stable"), reduced
+    if len(wanted) >= _ROTATE_FROM and 0 < (used := np.count_nonzero(uses)) <= min(
+        len(wanted), reduced.y.size
+    ):
+        rotated = _rotated(reduced, order[:used])
+    estimable, slopes, rss, any_aliased = _fit(rotated, wanted, order)
+    if any_aliased and len(wanted) > 1:
+        rows = (estimable != wanted).any(axis=1)
+        estimable[rows], slopes[rows], rss[rows], _ = _fit(reduced, wanted[rows], np.arange(len(order)))
     return estimable, slopes, rss

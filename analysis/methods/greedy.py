@@ -1,7 +1,7 @@
 """Forward, backward and stepwise selection."""
 
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,14 +14,13 @@ from regsel.analysis.path import ModelPath
 from regsel.analysis.plan import Plan
 from regsel.analysis.subset.inputs import largest_size, linear_score, problem_of
 from regsel.analysis.subset.problem import TIE
-from regsel.analysis.subset.steps import Moves, Stepper
+from regsel.analysis.subset.steps import Moves, Stepper, best_move
 from regsel.analysis.subset.terms import OUT
 from regsel.data.arrays import Floats, Mask
 from regsel.data.progress import Update
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     term: int | None  # that entered or left; None at the start
     members: Mask
     size: int
@@ -123,12 +122,11 @@ class _Walk:
 
     def _step(self, adding: bool, removing: bool, rule: str | None, ceiling: int) -> bool:
         stepper = self.stepper
-        moves = stepper.moves(adding, removing)
-        moves.rss[moves.size > min(ceiling, len(self.scale) - 1)] = np.inf
+        moves = stepper.moves(adding, removing, min(ceiling, len(self.scale) - 1))
         while (term := self._by_test(moves) if rule == "p" else self._by_score(moves, rule)) is not None:
-            after = stepper.model.copy()
+            after = bytearray(stepper.model.data)
             after[term] ^= 1
-            if after.tobytes() not in self.visited and (not after[term] or stepper.add(term, moves)):
+            if bytes(after) not in self.visited and (not after[term] or stepper.add(term, moves)):
                 if not after[term]:
                     stepper.remove(term, moves)
                 self._record(term)
@@ -137,15 +135,10 @@ class _Walk:
         return False
 
     def _by_score(self, moves: Moves, rule: str | None) -> int | None:
-        scores = moves.rss * self.scale.take(moves.size, mode="clip") + self.offset.take(
-            moves.size, mode="clip"
-        )
-        lowest, size = scores.min(initial=np.inf), self.stepper.size
-        now = self.stepper.rss * self.scale[size] + self.offset[size]
-        if lowest >= (now * (1 - TIE) if rule else np.inf):
-            return None
-        tied = (scores <= lowest * (1 + TIE)).nonzero()[0]
-        return int(tied[-1] if self.stepper.model[tied[-1]] else tied[0])  # the earliest terms stay
+        stepper, scale, offset = self.stepper, self.scale, self.offset
+        to_beat = (stepper.rss * scale[stepper.size] + offset[stepper.size]) * (1 - TIE) if rule else np.inf
+        term = best_move(moves.rss, moves.size, stepper.model, scale, offset, to_beat)
+        return None if term < 0 else term
 
     def _by_test(self, moves: Moves) -> int | None:
         """Remove the least significant term or, if all pass the threshold, add the most significant."""

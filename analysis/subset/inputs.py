@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regsel.analysis.criteria import CRITERIA, LIKELIHOOD_CRITERIA, criterion_values, why_no_cp
+from regsel.analysis.criteria import CRITERIA, LIKELIHOOD_CRITERIA, criterion_values, penalties, why_no_cp
 from regsel.analysis.design.design import Design
 from regsel.analysis.design.terms import Candidates
 from regsel.analysis.model import fit_terms
@@ -13,6 +13,7 @@ from regsel.data.errors import RegselError
 
 # Folds and resamples share their candidates, which are slow to hash.
 _latest: tuple[Candidates, Structure, Terms] | None = None
+_latest_score: tuple[object, tuple[Floats, Floats]] | None = None
 
 
 def layout_of(candidates: Candidates) -> tuple[Structure, Terms]:
@@ -51,11 +52,24 @@ def linear_score(criterion: str, design: Design, largest: int) -> tuple[Floats, 
 
     They end before the first size at which the criterion is undefined.
     """
+    if criterion not in LIKELIHOOD_CRITERIA:
+        return _linear_score(criterion, design, largest)
+    # These depend on counts alone, which resamples share.
+    global _latest_score
+    key = criterion, design.n, design.intercept, len(design.candidates.columns), largest
+    latest = _latest_score
+    if latest is None or latest[0] != key:
+        latest = _latest_score = key, _linear_score(criterion, design, largest)
+    return latest[1]
+
+
+def _linear_score(criterion: str, design: Design, largest: int) -> tuple[Floats, Floats]:
     sizes = np.arange(largest + 1)
-    at_total = criterion_values(criterion, design.tss, sizes, design)
     if criterion in LIKELIHOOD_CRITERIA:
-        scale, offset = np.exp((at_total - at_total[0]) / design.n), np.zeros(len(sizes))
+        penalty = penalties(criterion, sizes, design)
+        scale, offset = np.exp((penalty - penalty[0]) / design.n), np.zeros(len(sizes))
     else:
+        at_total = criterion_values(criterion, design.tss, sizes, design)
         sign = -1 if CRITERIA[criterion].higher_is_better else 1
         at_zero = criterion_values(criterion, 0.0, sizes, design)
         scale, offset = sign * (at_total - at_zero), sign * (at_zero - at_zero[0])

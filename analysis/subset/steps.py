@@ -28,7 +28,7 @@ from regsel.analysis.subset.inverse import (
     make_inverses,
     remove_decided,
 )  # fmt: skip
-from regsel.analysis.subset.problem import Problem
+from regsel.analysis.subset.problem import TIE, Problem
 from regsel.analysis.subset.terms import FREE, IN, OUT, Status, is_removable, needs_met
 from regsel.data.arrays import Floats, Ints
 
@@ -125,6 +125,28 @@ def _removals(
         node.free = NO_INVERSE
 
 
+@lean_kernel
+def _confine(rss: Floats, size: Ints, floor: float, ceiling: int) -> None:
+    for term in range(rss.size):
+        rss[term] = np.inf if size[term] > ceiling else max(rss[term], floor)
+
+
+@lean_kernel
+def best_move(rss: Floats, size: Ints, model: Status, scale: Floats, offset: Floats, to_beat: float) -> int:
+    """The term whose move has the lowest RSS · scale + offset, or -1 if none is below `to_beat`."""
+    lowest = np.inf
+    for term in range(rss.size):
+        if rss[term] < np.inf:
+            lowest = min(lowest, rss[term] * scale[size[term]] + offset[size[term]])
+    if lowest >= to_beat:
+        return -1
+    first = last = -1
+    for term in range(rss.size):
+        if rss[term] < np.inf and rss[term] * scale[size[term]] + offset[size[term]] <= lowest * (1 + TIE):
+            first, last = term if first < 0 else first, term
+    return last if model[last] == IN else first  # in a tie, the earliest terms stay
+
+
 class Stepper:
     """Starts at the forced terms. An RSS is a share of the total, and no less than the floor."""
 
@@ -136,6 +158,7 @@ class Stepper:
         self._node = np.zeros(1, NODE)
         self._free = self._node["free"]
         self._status, self._places = np.zeros(term_count, np.int8), np.zeros(p, np.int64)
+        self._moves = Moves(np.empty(term_count), np.zeros(term_count, np.int64))
         self.size, self.rss = 0, 1.0
         reset_factor(problem, self._factor)
         self._refit()
@@ -148,14 +171,15 @@ class Stepper:
             self._free[0] = NO_INVERSE
         return admissible
 
-    def moves(self, adding: bool, removing: bool) -> Moves:
-        problem, factor, model = self.problem, self._factor, self.model
-        moves = Moves(np.full(model.size, np.inf), np.zeros(model.size, np.int64))
+    def moves(self, adding: bool, removing: bool, ceiling: int) -> Moves:
+        """Those that end at a size within the ceiling. The next call overwrites them."""
+        problem, factor, model, moves = self.problem, self._factor, self.model, self._moves
+        moves.rss.fill(np.inf)
         if adding:
             _additions(problem, factor, model, self._status, moves)
         if removing:
             _removals(problem, factor, self._inverses, self._node, model, self._status, self._places, moves)
-        np.maximum(moves.rss, problem.rss_floor, out=moves.rss)
+        _confine(moves.rss, moves.size, problem.rss_floor, ceiling)
         return moves
 
     def fill(self) -> bool:

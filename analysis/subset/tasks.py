@@ -54,6 +54,8 @@ def warm_start(problem: Problem, space: Workspace, best: Incumbents, largest: in
     """Walk up to the largest size and, if that is small enough for swaps, back down."""
     limit = swap_limit(problem)
     down_to = 0 if largest <= limit else largest
+    if best.entries.size == 1 and len(problem.x) < problem.relax_from:
+        limit = 0  # so small a tree finds its one model sooner than swaps would
     walk(problem, space.factor, best, space.tableau, problem.terms.root, largest, down_to, limit, stop)
     if best.entries.shape[1] > 1:
         _offer_neighbours(problem, space, best, stop)
