@@ -106,7 +106,7 @@ class RegselApp(App[None], inherit_bindings=False):
         key = event.key if isinstance(event, events.Key) else ""
         loading = self.bench is None or (self.bench.changing and not self.bench.tasks.writing)
         if key in ("ctrl+c", "ctrl+q") or (key == "q" and loading and self.typed.empty()):
-            self.exit()
+            self.leave()
         elif key == "escape" and self.bench is not None and self.bench.tasks.is_slow("plan"):
             self.bench.stop_change()
         else:
@@ -135,6 +135,12 @@ class RegselApp(App[None], inherit_bindings=False):
         from regsel.tui.dialogs.notice import Notice
 
         self.push_screen(Notice.of_error(error, then))
+
+    def leave(self) -> None:
+        """Stop the workers first, or they would slow the way out."""
+        if self.bench is not None:
+            self.bench.tasks.forget_all()
+        self.exit()
 
     def _hang_up(self) -> None:
         """The terminal may be gone, so save first and leave without drawing."""

@@ -196,7 +196,7 @@ class Frame(Screen[None], inherit_bindings=False):
             self.say("Quitting once the file is written. Ctrl+C quits at once.")
             self.set_timer(0.05, self._quit_if_undisturbed)
         else:
-            self.app.exit()
+            self.bench.app.leave()
 
     def _quit_if_undisturbed(self) -> None:
         if self.app.screen is self:  # or else the writing has failed, and says so

@@ -43,10 +43,10 @@ def main(argv: list[str] | None = None) -> None:
     os.environ.setdefault("ESCDELAY", "40")
     with importing():
         from regsel.tui.app import RegselApp
-        from regsel.tui.escape import keep_escape_apart
+        from regsel.tui.terminal import Terminal
 
-    keep_escape_apart()
     app = RegselApp(plan, arguments.ascii, arguments.threads, arguments.scheduler)
+    app.driver_class = Terminal
     app.run(mouse=False)  # leaves the terminal's own text selection working
     app.finish()
     # The work is saved, so do not wait for threads that are importing or loading compiled code.

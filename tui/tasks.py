@@ -118,6 +118,10 @@ class Tasks:
         if (task := self.running.pop(name, None)) is not None:
             task.job.cancel()
 
+    def forget_all(self) -> None:
+        for name in list(self.running):
+            self.forget(name)
+
     def is_slow(self, name: str) -> bool:
         return name in self.running and self.running[name].is_slow
 

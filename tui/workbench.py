@@ -196,7 +196,6 @@ class Workbench:
         self._record(replace(self.work, pinned=pins))
 
     def close(self) -> None:
-        for name in list(self.tasks.running):
-            self.tasks.forget(name)
+        self.tasks.forget_all()
         self.saver.close()
         self.resources.close()

@@ -7,7 +7,7 @@ import pandas as pd
 from model_helpers import noise
 
 from regsel.tui import exporting
-from regsel.tui.escape import EscapeApartParser
+from regsel.tui.terminal import EscapeApartParser
 
 
 async def test_a_key_that_does_not_apply_says_so(launch):
