@@ -1,5 +1,7 @@
 """Work in threads. Workers post messages and never touch a widget."""
 
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -23,6 +25,7 @@ T = TypeVar("T")
 
 _QUIET_START = 0.15  # seconds before work shows in the status line, so that quick work does not flicker
 _PREVIEW_SHARE = 0.1  # of a worker's time that may go into showing its result so far
+_NICENESS = 5  # long work fills every core, and the screen should still come first
 _BAR = 12
 
 
@@ -90,6 +93,8 @@ class Tasks:
                 post(lambda: None, last=False)
 
         def run() -> None:
+            if stoppable and sys.platform == "linux":
+                os.nice(_NICENESS)  # there it holds for this thread and those that it starts
             try:
                 if kernels is not None:
                     KERNELS.wait(kernels, task.job)

@@ -46,6 +46,7 @@ class Notice(Dialog):
         return [self.document]
 
     def opened(self) -> None:
+        self.document.expected_size = self.inner_width, self.app.size.height
         self.document.show(self.blocks)
 
     def fit(self, width: int, height: int) -> None:

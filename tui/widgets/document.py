@@ -56,6 +56,7 @@ class Document(Widget, inherit_bindings=False):
         self.place = Place()
         self.moved: Callable[[], object] = lambda: None
         self.drawing = False
+        self.expected_size = 80, 18  # until it has one
         self._sheet: Layout | None = None
         self._pictures: dict[int, list[Text]] = {}  # by part
 
@@ -90,7 +91,7 @@ class Document(Widget, inherit_bindings=False):
         return Layout(self.blocks, self.views, width - 1, 0, self.app.console).length
 
     def _lay_out(self) -> None:
-        width, height = self.content_size if self.content_size.area else (80, 18)
+        width, height = self.content_size if self.content_size.area else self.expected_size
         self._sheet = Layout(self.blocks, self.views, max(width - 1, 4), height, self.app.console)
         place = self.place
         place.table = min(place.table, max(len(self.views) - 1, 0))

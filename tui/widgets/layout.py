@@ -4,6 +4,7 @@ import bisect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, groupby
 
 from rich.console import Console
@@ -33,6 +34,13 @@ def _height(part: Part) -> int:
     if isinstance(part, TableView):
         return 1 + len(part.order)
     return part.height if isinstance(part, ChartRow) else len(part)
+
+
+@lru_cache(maxsize=256)
+def _wrapped(text: str, style: str, width: int, console: Console) -> list[Text]:
+    text = text if len(text) <= _PARAGRAPH_LIMIT else text[:_PARAGRAPH_LIMIT] + "…"
+    paragraph = Text("\n".join(map(printable, text.split("\n"))), style)
+    return [Text.assemble(" ", line) for line in paragraph.wrap(console, width)]
 
 
 class Layout:
@@ -65,10 +73,7 @@ class Layout:
         self.length = self.starts[-1]
 
     def _wrapped(self, text: str, style: str) -> list[Text]:
-        text = text if len(text) <= _PARAGRAPH_LIMIT else text[:_PARAGRAPH_LIMIT] + "…"
-        paragraph = Text("\n".join(map(printable, text.split("\n"))), style)
-        lines = paragraph.wrap(self.console, max(min(self.width - 1, 120), 1))
-        return [Text.assemble(" ", line) for line in lines]
+        return _wrapped(text, style, max(min(self.width - 1, 120), 1), self.console)
 
     def _add_charts(self, charts: list[Chart]) -> None:
         most = max(min((self.width + 1) // CHART_WIDTH, 2 if len(charts) == 4 else 4), 1)
