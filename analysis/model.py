@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Model:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(self.design.terms[t].label for t in self.terms)
+        return tuple(compress(self.design.candidates.labels, self.members.tolist()))
 
     @property
     def aliased(self) -> tuple[str, ...]:

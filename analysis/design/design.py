@@ -14,7 +14,7 @@ from regsel.analysis.design.terms import Candidates, Term
 from regsel.analysis.job import Job, Threads
 from regsel.analysis.linalg.factor import condense
 from regsel.analysis.linalg.rank import Reduced, least_squares
-from regsel.analysis.linalg.scaling import to_unit_length
+from regsel.analysis.linalg.scaling import from_unit_length, to_unit_length
 from regsel.analysis.plan import Plan
 from regsel.data.arrays import Floats, Ints, Mask
 from regsel.data.errors import RegselError
@@ -153,8 +153,7 @@ class Design:
         """Working coefficients, intercept first, from rows of slopes on the scale of `reduced`."""
         means, lengths, _ = self.scaling
         result = np.empty((len(slopes), len(means)))
-        result[:, 1:] = slopes * (lengths[-1] / lengths[:-1])
-        result[:, 0] = means[-1] - result[:, 1:] @ means[:-1]
+        from_unit_length(np.ascontiguousarray(slopes), means, lengths, result)
         return result
 
     @cached_property

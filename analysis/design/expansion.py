@@ -41,16 +41,19 @@ def expand_terms(
     columns = [column for block in blocks.values() for column in block]
 
     names = _distinct_names(variables, columns, by_level=True)
-    labels = names if split_factors else _distinct_names(variables, list(blocks), by_level=False)
+    by_column = split_factors or all(variable.kind != "factor" for variable in variables)
+    labels = names if by_column else _distinct_names(variables, list(blocks), by_level=False)
     parents = _Parents(variables, list(blocks))
     terms, start = [], 0
     for (key, block), label in zip(blocks.items(), labels, strict=True):
         lower = parents.of(key)
         needs: tuple[tuple[int, ...], ...]
-        if hierarchy == "strong" or _has_poly(variables, key):
+        if not lower:
+            needs = ()
+        elif hierarchy == "strong" or _has_poly(variables, key):
             needs = tuple((parent,) for parent in lower)
         else:
-            needs = (lower,) if lower and hierarchy == "weak" else ()
+            needs = (lower,) if hierarchy == "weak" else ()
         code = product_name(variables, key, quoted=True, by_level=split_factors)
         terms.append(Term(label, code, start, start + len(block), needs))
         start += len(block)

@@ -68,6 +68,10 @@ class Candidates:
         return np.repeat(np.arange(len(self.terms)), [term.stop - term.start for term in self.terms])
 
     @cached_property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(term.label for term in self.terms)
+
+    @cached_property
     def sources(self) -> tuple[str, ...]:
         """The data columns that the terms read."""
         return tuple(dict.fromkeys(name for variable in self.variables for name in variable.sources))

@@ -22,13 +22,16 @@ def _upper(rows: int, columns: int) -> Mask:
 def merge(*blocks: Floats) -> Floats:
     """Upper triangular R, of min(rows, columns) rows, with R'R = Σ B'B. A block is rows or a factor."""
     width = blocks[0].shape[1]
+    shortened = list(map(_shortened, blocks))
+    if len(blocks) == 1 and shortened[0] is not blocks[0]:  # a triangle already
+        return np.ascontiguousarray(shortened[0])
     if len(blocks) == 1 and 0 < blocks[0].size < _CACHED_CELLS:
         return _triangle(blocks)
     step = max(_CACHED_CELLS // width, 4 * width)
     factor = np.empty((0, width))
     pending: list[Floats] = []
     count = 0
-    for block in map(_shortened, blocks):
+    for block in shortened:
         for start in range(0, len(block), step):
             pending.append(block[start : start + step])
             count += len(pending[-1])

@@ -43,3 +43,14 @@ def to_unit_length(
         noise = error * scale
         tolerance[j] = RANK_TOLERANCE + noise
     return smallest, (RANK_TOLERANCE + noise + min(worst, 1e-7)) ** 2
+
+
+@kernel
+def from_unit_length(slopes: Floats, means: Floats, lengths: Floats, solutions: Floats) -> None:
+    """Fill in coefficients, intercept first, for rows of slopes on the scaled columns. y comes last."""
+    for i in range(len(slopes)):
+        explained = 0.0
+        for j in range(means.size - 1):
+            solutions[i, j + 1] = slopes[i, j] * (lengths[-1] / lengths[j])
+            explained += solutions[i, j + 1] * means[j]
+        solutions[i, 0] = means[-1] - explained

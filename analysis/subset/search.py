@@ -63,15 +63,17 @@ class State(NamedTuple):
         return self.lower_bounds() >= self.best.limit
 
 
-def _root(problem: Problem, size_count: int, sizes: Ints | slice) -> Nodes:
-    bounds = np.full((1, size_count), np.inf)
-    bounds[0, sizes] = 0.0
+def _root(problem: Problem, size_count: int, sizes: Ints | None = None) -> Nodes:
+    bounds = np.zeros((1, size_count))
+    if sizes is not None:
+        bounds[0] = np.inf
+        bounds[0, sizes] = 0.0
     return Nodes(problem.terms.root[None], bounds)
 
 
 def begin(problem: Problem, goal: Goal, job: Job) -> State:
     """Set the search up and, if it is small, do its first milliseconds: most searches end here."""
-    best, root = make_incumbents(goal, problem.terms.root.size), _root(problem, goal.largest + 1, slice(None))
+    best, root = make_incumbents(goal, problem.terms.root.size), _root(problem, goal.largest + 1)
     if len(problem.x) > _QUICK_START:
         return State(best, (root,))
     space, stop = workspace_for(problem), stop_flag(job)
