@@ -60,7 +60,11 @@ def assert_same_work(found, wanted):
     for one, other in pairs:
         assert found.origin(one) == wanted.origin(other)
     for one, other in zip(found.runs, wanted.runs, strict=True):
-        assert (one.plan, one.chosen_index, one.chosen_by) == (other.plan, other.chosen_index, other.chosen_by)
+        assert (one.plan, one.chosen_index, one.chosen_by) == (
+            other.plan,
+            other.chosen_index,
+            other.chosen_by,
+        )
         assert (one.path.summary, one.path.stopped) == (other.path.summary, other.path.stopped)
         assert one.scores.keys() == other.scores.keys()
         for name, values in one.scores.items():
