@@ -1,6 +1,7 @@
 """Everything that a user has done with one table."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from regsel.analysis.plan import Plan
@@ -8,7 +9,19 @@ from regsel.analysis.plan import Plan
 if TYPE_CHECKING:
     from regsel.analysis.comparison.entry import Entry
     from regsel.analysis.model import Model
+    from regsel.analysis.output.blocks import Section
     from regsel.analysis.run import Run
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """The result of a race, a bootstrap or a simulation, as it is shown."""
+
+    name: str
+    sections: Sequence["Section"]
+    plan: Plan | None = None  # whose rows and terms it used, where it has no model to say so
+    model: "Model | None" = None  # that it is about
+    runs: tuple["Run | None", ...] = ()  # one for each row of its first table
 
 
 @dataclass(frozen=True)
@@ -19,10 +32,20 @@ class Work:
     runs: tuple["Run", ...] = ()  # oldest first
     pinned: tuple["Entry", ...] = ()
     chosen: "Model | None" = None
+    findings: tuple[Finding, ...] = ()  # oldest first
 
     @property
     def has_results(self) -> bool:
-        return bool(self.runs or self.pinned or self.chosen)
+        return bool(self.runs or self.pinned or self.chosen or self.findings)
+
+    def with_finding(self, new: Finding) -> "Work":
+        """It replaces an older one of the same name and model."""
+        others = (old for old in self.findings if old.name != new.name or old.model is not new.model)
+        return replace(self, findings=(*others, new))
+
+    def finding(self, *names: str) -> Finding | None:
+        """The latest with one of these names."""
+        return next((found for found in reversed(self.findings) if found.name in names), None)
 
     def origin(self, model: "Model") -> tuple[int, int] | None:
         """The index of the run that found this model, and the model's index in it."""

@@ -51,3 +51,7 @@ class Source:
     file: str | None = None
     example: str | None = None
     read: ReadOptions = ReadOptions()
+
+    @property
+    def can_be_reopened(self) -> bool:
+        return bool(self.file or self.example)

@@ -1,4 +1,4 @@
-"""What can be undone: changes to the plan, the pins and the chosen model. Runs stay as they are."""
+"""What can be undone: changes to the plan, the pins and the chosen model. Results stay as they are."""
 
 from dataclasses import replace
 
@@ -13,14 +13,18 @@ class History:
 
     def leave(self, work: Work) -> None:
         """Note the state that a change is about to replace."""
-        self.earlier.append(replace(work, runs=()))
+        self.earlier.append(_without_results(work))
         self.later.clear()
 
     def step(self, work: Work, back: bool) -> Work:
         """The state before `work`, or after it."""
         source, target = (self.earlier, self.later) if back else (self.later, self.earlier)
-        target.append(replace(work, runs=()))
-        return replace(source.pop(), runs=work.runs)
+        target.append(_without_results(work))
+        return replace(source.pop(), runs=work.runs, findings=work.findings)
+
+
+def _without_results(work: Work) -> Work:
+    return replace(work, runs=(), findings=())
 
 
 def difference(one: Work, other: Work) -> str:

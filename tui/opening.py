@@ -12,7 +12,7 @@ from regsel.analysis.job import Job, open_executor
 from regsel.analysis.output.blocks import Paragraph
 from regsel.analysis.plan import Plan, SplitSettings, TermSettings
 from regsel.analysis.settings import updated
-from regsel.analysis.storage.autosave import SavedWork, find_saved
+from regsel.analysis.storage.saved_work import SavedWork, find_saved
 from regsel.analysis.work import Work
 from regsel.data.dataset import Dataset
 from regsel.data.errors import RegselError
@@ -87,7 +87,7 @@ class Opening:
             if error is not None:
                 self.bench.say(f"{error.cause} The work runs on this machine.")
                 self.app.show_error(error, go_on)
-            elif plan.source.file or plan.source.example:
+            elif plan.source.can_be_reopened:
                 self.open(plan)
             else:
                 self.pick()
@@ -106,9 +106,8 @@ class Opening:
 
     def leave(self, go_on: Callable[[], object]) -> None:
         """Work on a file or an example can be resumed. Ask before leaving any other."""
-        source = self.bench.plan.source
-        if self.bench.work.has_results and not (source.file or source.example):
-            question = "This table has no file, so its runs and pinned models will be lost."
+        if self.bench.work.has_results and not self.bench.plan.source.can_be_reopened:
+            question = "This table has no file, so its results and pinned models will be lost."
             self.app.push_screen(Question("Leave this table?", question, go_on))
         else:
             go_on()

@@ -14,13 +14,15 @@ from regsel.analysis.plan import SUBSET, Plan
 from regsel.analysis.run import Run, finish_run, run_search, with_defaults
 from regsel.analysis.views.criteria import criteria_table
 from regsel.analysis.views.runs import run_headline
+from regsel.analysis.work import Finding
 from regsel.data.errors import RegselError
 from regsel.tui.frame import CRITERIA, SEARCH
 
 if TYPE_CHECKING:
-    from regsel.analysis.design.design import Design
     from regsel.analysis.race.race import Race
     from regsel.tui.workbench import Workbench
+
+RACE = "Race"
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,14 @@ class BestSoFar:
 class Searching:
     def __init__(self, bench: "Workbench") -> None:
         self.bench = bench
-        self.race: Race | None = None
-        self.raced: Design | None = None  # of the latest race, running or finished
-        self.searched: Design | None = None
+        self.searched: Plan | None = None  # by the latest search or race to start
+
+    @property
+    def race(self) -> Finding | None:
+        """The one that is running, or else the last."""
+        if (task := self.bench.tasks.running.get("race")) is not None:
+            return Finding(RACE, task.preview or (), self.searched)
+        return self.bench.work.finding(RACE)
 
     def _is_free(self) -> bool:
         busy = not self.bench.tasks.running.keys().isdisjoint(("search", "race"))
@@ -49,7 +56,7 @@ class Searching:
         if design is None or not self._is_free():
             return
         plan = with_defaults(design, plan)
-        start, self.searched = time.perf_counter(), design
+        start, self.searched = time.perf_counter(), design.plan
 
         def preview(path: ModelPath) -> BestSoFar | None:
             halted = Job()
@@ -91,7 +98,9 @@ class Searching:
             return run_race(design, plan, job)
 
         def done(race: "Race") -> None:
-            self.race = race
+            runs = tuple(entry.run for entry in race.entries)
+            if any(runs) or self.race is None:  # one that was stopped at once replaces nothing
+                self.bench.keep(Finding(RACE, race.sections(), plan, runs=runs))
 
-        self.race, self.raced = None, design
+        self.searched = plan
         self.bench.tasks.start("race", "Racing", work, done, preview=lambda race: race.sections())

@@ -13,7 +13,7 @@ from regsel.analysis.plan import Plan
 from regsel.analysis.run import Run
 from regsel.analysis.settings import updated
 from regsel.analysis.views.dataset import design_headline
-from regsel.analysis.work import Work
+from regsel.analysis.work import Finding, Work
 from regsel.data.dataset import Dataset
 from regsel.data.errors import RegselError
 from regsel.data.load import load
@@ -59,8 +59,9 @@ class Workbench:
             return self.dataset.name, f"{self.dataset.row_count:,} rows, no response"
         return self.dataset.name, design_headline(self.design)
 
-    def is_current(self, design: Design) -> bool:
-        return design.plan.design_key == self.plan.design_key
+    def is_current(self, plan: Plan) -> bool:
+        """Whether that plan has the rows and terms of the one in force."""
+        return plan.design_key == self.plan.design_key
 
     def say(self, message: str) -> None:
         self.app.frame.say(message)
@@ -72,7 +73,6 @@ class Workbench:
                 self.tasks.forget(name)
         self.saver.close()
         self.saver = Saver(self.app)
-        self.searching.race = None
         self.adopt(dataset, design, work)
 
     def adopt(self, dataset: Dataset, design: Design | None, work: Work) -> None:
@@ -141,7 +141,7 @@ class Workbench:
             self.dataset, self.design = built
             moved()
 
-        if plan.design_key == self.plan.design_key:
+        if self.is_current(plan):
             arrive((self.dataset, self.design))
         else:
             self.tasks.start("plan", "Preparing the rows", build, arrive, failed, kernels=None)
@@ -164,6 +164,9 @@ class Workbench:
         if self.run is run:
             self.run = runs[-1] if runs else None
         self._set(replace(self.work, runs=runs))
+
+    def keep(self, finding: Finding) -> None:
+        self._set(self.work.with_finding(finding))
 
     def choose(self, model: Model) -> None:
         if model is not self.work.chosen:

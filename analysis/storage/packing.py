@@ -62,7 +62,7 @@ def _bytes(array: np.ndarray, kind: str) -> bytes:
     return array.astype(_ARRAY_TYPES[kind], copy=False).tobytes()
 
 
-def unpack(value: Any, design: Design) -> Any:
+def unpack(value: Any, design: Design | None) -> Any:
     if isinstance(value, list):
         return tuple(unpack(item, design) for item in value)
     if not isinstance(value, dict):

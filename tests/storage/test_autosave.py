@@ -11,7 +11,8 @@ from regsel.analysis.methods.registry import METHODS, Method
 from regsel.analysis.output.render import render
 from regsel.analysis.settings import updated
 from regsel.analysis.storage import state_folder
-from regsel.analysis.storage.autosave import Autosave, find_saved
+from regsel.analysis.storage.autosave import Autosave
+from regsel.analysis.storage.saved_work import find_saved
 from regsel.analysis.work import Work
 from regsel.data.errors import RegselError
 from regsel.data.load import load

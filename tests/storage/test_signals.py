@@ -20,8 +20,9 @@ from work_helpers import searched, written
 from regsel.analysis.comparison.entry import Entry
 from regsel.analysis.job import Job
 from regsel.analysis.settings import updated
-from regsel.analysis.storage.autosave import Autosave, find_saved
+from regsel.analysis.storage.autosave import Autosave
 from regsel.analysis.storage.plans import save_plan
+from regsel.analysis.storage.saved_work import find_saved
 from regsel.analysis.work import Work
 
 PATIENCE = 300  # seconds; the first launch compiles

@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 from model_helpers import noise
 
+from regsel.analysis.output.render import render
+from regsel.analysis.storage import state_folder
+
 
 @pytest.fixture
 def table(tmp_path):
@@ -130,6 +133,57 @@ async def test_work_is_offered_again(launch, table):
         assert "1 finished search" in user.screen and "pinned" in user.screen
         await user.press("enter")
         assert (user.bench.plan.terms.drop, len(user.bench.work.pinned)) == (("a",), 1)
+
+
+async def test_a_race_comes_back_with_its_entries_and_pins(launch, table):
+    async with launch(table) as user:
+        await user.press("3", "r")
+        await user.press("down", "space")
+        board = user.app.frame.page.main.view.table.rows
+    async with launch(table) as user:
+        assert "the Race results" in user.screen
+        await user.press("enter")
+        await user.press("3", "tab", "tab", "tab")
+        assert list(user.app.frame.page.main.view.table.rows) == list(board)
+        assert user.bench.pin_of(user.bench.searching.race.runs[1].chosen)
+        await user.press("enter")
+        assert user.bench.run is user.bench.searching.race.runs[0]
+
+
+async def test_studies_of_a_model_come_back_and_outlast_an_undo(launch, table):
+    async with launch(table) as user:
+        await user.press("6")
+        for keys in (["b", "enter"], ["space"], ["y", "enter"], ["w"], ["u"]):
+            await user.press(*keys)
+        before = render(user.app.frame.page.exportable()["this view"], "markdown")
+        titles = user.app.frame.page.titles
+        assert {"Bootstrap", "Stability", "What if"} < set(titles)
+    async with launch(table) as user:
+        await user.press("enter")
+        await user.press("6")
+        page = user.app.frame.page
+        assert page.titles == titles
+        page.show_view("What if")
+        assert render(page.exportable()["this view"], "markdown") == before
+
+
+@pytest.mark.parametrize("study", range(4))
+async def test_a_simulation_comes_back(launch, table, study):
+    async with launch(table) as user:
+        await user.press("7", *["down"] * study, "enter")
+        before = render(user.app.frame.page.shown.sections, "markdown")
+    async with launch(table) as user:
+        await user.press("enter")
+        await user.press("7", "tab")
+        assert "The results are those of the study" in user.screen
+        assert render(user.app.frame.page.shown.sections, "markdown") == before
+
+
+async def test_coursework_leaves_no_saved_state(launch, table):
+    async with launch(table) as user:
+        await user.press("7", "end", "enter")
+        assert "Identity number" in user.screen
+    assert not list(state_folder.folders())
 
 
 async def test_opening_the_same_file_again_offers_the_work_just_left(launch, table):

@@ -101,7 +101,7 @@ async def test_a_race_entry_can_be_pinned(launch):
         await user.press("3", "r")
         assert "Lasso" in user.screen
         await user.press("space")
-        assert user.bench.work.pinned[0].model is user.bench.searching.race.entries[0].run.chosen
+        assert user.bench.work.pinned[0].model is user.bench.searching.race.runs[0].chosen
 
 
 async def test_toggling_a_term_refits_and_the_studies_run(launch):

@@ -70,11 +70,13 @@ async def back_to_the_screens(user):
 
 def assert_nothing_stale_passes_for_current(user):
     bench, frame = user.bench, user.app.frame
-    assert bench.design is None or bench.is_current(bench.design)
+    assert bench.design is None or bench.is_current(bench.design.plan)
     shown = {
         CRITERIA: [bench.run.chosen] if bench.run else [],
         COMPARE: [pin.model for pin in bench.work.pinned],
         MODEL: [model for model in (bench.work.chosen, bench.run and bench.run.chosen) if model][:1],
     }.get(frame.number)
     if shown and bench.design and user.app.screen is frame and not bench.changing:
-        assert any(bench.is_current(m.design) for m in shown) or "Shown for" in frame.title_bar.text.plain
+        assert (
+            any(bench.is_current(m.design.plan) for m in shown) or "Shown for" in frame.title_bar.text.plain
+        )

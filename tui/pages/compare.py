@@ -55,7 +55,9 @@ class ComparePage(Page):
             return self._with_origins(sections) | {"Recommendation": self._unfinished}
 
     def _earlier(self) -> list[str]:
-        return [pin.name for pin in self.bench.work.pinned if not self.bench.is_current(pin.model.design)]
+        return [
+            pin.name for pin in self.bench.work.pinned if not self.bench.is_current(pin.model.design.plan)
+        ]
 
     def _with_origins(self, sections: Sequence[Section]) -> Views:
         first, *rest = sections
@@ -88,7 +90,7 @@ class ComparePage(Page):
         same = [
             p
             for p in self.bench.work.pinned
-            if p.name.startswith(_ALL) and self.bench.is_current(p.model.design)
+            if p.name.startswith(_ALL) and self.bench.is_current(p.model.design.plan)
         ]
         if same:
             self.bench.say(f"{same[0].name} is pinned already. Space unpins a model.")

@@ -176,7 +176,7 @@ class CriteriaPage(Page):
             self.redraw()
 
     def is_stale(self) -> bool:
-        return self.bench.run is not None and not self.bench.is_current(self.bench.run.path.design)
+        return self.bench.run is not None and not self.bench.is_current(self.bench.run.path.design.plan)
 
     def status(self) -> Text:
         run = self.bench.run

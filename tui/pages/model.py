@@ -17,6 +17,7 @@ from regsel.analysis.output.blocks import Heading, Paragraph, Section, Table
 from regsel.analysis.output.cells import printable
 from regsel.analysis.plan import Plan
 from regsel.analysis.views.runs import pin_name
+from regsel.analysis.work import Finding
 from regsel.data.errors import RegselError
 from regsel.tui import model_studies
 from regsel.tui.dialogs.chooser import Choice, Chooser
@@ -58,11 +59,11 @@ class ModelPage(Page):
     moved: tuple[Model, Table] | None = None  # the model that a toggle made, and what that did
 
     def on_mount(self) -> None:
-        self.studies: dict[str, tuple[Model, Sequence[Section]]] = {}
+        self.unsaved: dict[str, Finding] = {}  # studies that have started, and predictions, which hold rows
 
     def start_over(self) -> None:
         super().start_over()
-        self.studies, self.moved = {}, None
+        self.unsaved, self.moved = {}, None
 
     @property
     def model(self) -> Model:
@@ -73,6 +74,11 @@ class ModelPage(Page):
         if self.bench.run is not None:
             return self.bench.run.chosen
         assert design is not None
+        # Fitted again, the model with all terms would lose its studies.
+        for studied in (found.model for found in self.bench.work.findings if found.model):
+            same = self.bench.is_current(studied.design.plan) and studied.design.terms == design.terms
+            if same and studied.is_least_squares and studied.members.all():
+                return studied
 
         def fit(job: Job) -> Model:
             design.summarise(job)
@@ -114,16 +120,22 @@ class ModelPage(Page):
             views[title] = partial(one, "diagnostics", title, partial(diagnostic_sections, model))
         views["Curve"] = partial(one, "curve", "Curve", lambda job: [curve_section(model, curve, job)], curve)
         views["Code"] = partial(one, "code", "Code", lambda job: [_code(model, job)])
-        for name, (studied, sections) in self.studies.items():
-            if studied is model:
-                task = self.bench.tasks.running.get(name)
-                sections = (task.preview if task else None) or sections
-                waiting = [Section(name, [Paragraph("\nStarting…" if task else "\nThere is no result.")])]
-                first, *rest = sections or waiting
-                views |= section_views(
-                    [Section(name, first.blocks), *(Section(f"{name}: {s.title}", s.blocks) for s in rest)]
-                )
+        for name, (first, *rest) in self._studies(model).items():
+            views |= section_views(
+                [Section(name, first.blocks), *(Section(f"{name}: {s.title}", s.blocks) for s in rest)]
+            )
         return views
+
+    def _studies(self, model: Model) -> dict[str, Sequence[Section]]:
+        studies = {found.name: found.sections for found in self.bench.work.findings if found.model is model}
+        for name, started in self.unsaved.items():
+            if started.model is not model:
+                continue
+            if (task := self.bench.tasks.running.get(name)) is not None:
+                studies[name] = task.preview or [Section(name, [Paragraph("\nStarting…")])]
+            elif name not in studies:
+                studies[name] = started.sections or [Section(name, [Paragraph("\nThere is no result.")])]
+        return studies
 
     def _terms(self) -> Panes:
         model = self.model
@@ -144,7 +156,7 @@ class ModelPage(Page):
             return None
 
     def is_stale(self) -> bool:
-        return (model := self._shown()) is not None and not self.bench.is_current(model.design)
+        return (model := self._shown()) is not None and not self.bench.is_current(model.design.plan)
 
     def status(self) -> Text:
         model = self._shown()
@@ -193,9 +205,12 @@ class ModelPage(Page):
         model = self.model
 
         def done(sections: Sequence[Section]) -> None:
-            self.studies[name] = model, sections
+            if writes:
+                self.unsaved[name] = Finding(name, sections, model=model)
+            else:
+                self.bench.keep(Finding(name, sections, model=model))
 
-        done(())
+        self.unsaved[name] = Finding(name, (), model=model)
         self.bench.tasks.start(
             name, name, work, done, preview=lambda result: result.sections(), writes=writes
         )

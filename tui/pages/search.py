@@ -68,17 +68,15 @@ class SearchPage(Page):
             self.redraw()
 
     def views(self) -> Views:
-        bench, running = self.bench, self.bench.tasks.running
+        bench = self.bench
         views: Views = {"Method": self._method, "Sizes": self._sizes, "Runs": self._runs}
         if bench.tasks.is_slow("search"):
             if "Progress" not in self.titles:
                 self.view, self.steps_shown = "Progress", 0
                 self.places.pop("Progress", None)
             views["Progress"] = self._progress
-        if "race" in running or bench.searching.race is not None:
-            finished = bench.searching.race
-            sections = finished.sections() if finished else running["race"].preview or ()
-            race = section_views(sections)
+        if (found := bench.searching.race) is not None:
+            race = section_views(found.sections)
             first = (
                 race.pop(next(iter(race))) if race else lambda: Panes([Paragraph("\nThe race is starting…")])
             )
@@ -136,7 +134,7 @@ class SearchPage(Page):
     def _listed_runs(self) -> list[Run | None]:
         race = self.bench.searching.race
         if self.view == "Race":
-            return [entry.run for entry in race.entries] if race else []
+            return list(race.runs) if race else []
         return list(self.bench.work.runs) if self.view == "Runs" else []
 
     def _with_pins(self, panes: Panes) -> Panes:
@@ -170,8 +168,9 @@ class SearchPage(Page):
     def is_stale(self) -> bool:
         if self.view in ("Method", "Sizes", "Runs"):
             return False
-        design = self.bench.searching.searched if self.view == "Progress" else self.bench.searching.raced
-        return design is not None and not self.bench.is_current(design)
+        race = self.bench.searching.race
+        plan = self.bench.searching.searched if self.view == "Progress" or race is None else race.plan
+        return plan is not None and not self.bench.is_current(plan)
 
     def status(self) -> Text:
         return Text(printable(run_headline(self.run_here)) if self.run_here else "", MUTED)

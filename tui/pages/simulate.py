@@ -13,6 +13,7 @@ from regsel.analysis.output.blocks import Heading, Paragraph, Section, Table
 from regsel.analysis.settings import all_settings
 from regsel.analysis.simulation.studies import STUDIES, shareable
 from regsel.analysis.storage.files import write_file
+from regsel.analysis.work import Finding
 from regsel.tui.dialogs.form import Retry, settings_form
 from regsel.tui.dialogs.values import value_text, when_empty
 from regsel.tui.exporting import ask_for_file, wrote
@@ -36,19 +37,21 @@ class SimulatePage(Page):
 
     study = _NAMES[0]
     result: Any = None
-    sections: Sequence[Section] = ()
+    shown = Finding("", ())
     awaiting_first = False
-    ran = ""  # the title of the study whose results are shown
-    studied: object = None  # the design key of the plan whose predictors it used
 
     def on_mount(self) -> None:
         self.settings = {name: study.settings for name, study in STUDIES.items()}
+        self.start_over()
 
     def start_over(self) -> None:
-        """A study outlives the open table."""
+        """A study outlives the open table, unless resumed work brings one of its own."""
+        if (saved := self.bench.work.finding(*(study.title for study in STUDIES.values()))) is not None:
+            self.result, self.shown = None, saved
 
     def is_stale(self) -> bool:
-        return self.view != "Studies" and self.studied not in (None, self.bench.plan.design_key)
+        plan = self.shown.plan
+        return self.view != "Studies" and plan is not None and not self.bench.is_current(plan)
 
     def cursor_moved(self) -> None:
         if self.view == "Studies" and self.main.row_index is not None:
@@ -57,7 +60,7 @@ class SimulatePage(Page):
 
     def views(self) -> Views:
         task = self.bench.tasks.running.get("study")
-        results = section_views((task.preview if task else None) or self.sections)
+        results = section_views((task.preview if task else None) or self.shown.sections)
         if results and self.awaiting_first:
             self.view, self.awaiting_first = next(iter(results)), False
         return {"Studies": self._studies} | results
@@ -74,11 +77,16 @@ class SimulatePage(Page):
         identity = getattr(self.result, "identity", None)
         if identity:
             return Text(f"Identity number: {identity}. It goes into no export unless you ask.", MUTED)
-        return Text(f"The results are those of the study: {self.ran}." if self.sections else "", MUTED)
+        text = f"The results are those of the study: {self.shown.name}."
+        return Text(text if self.shown.sections else "", MUTED)
+
+    @property
+    def has_table(self) -> bool:
+        return hasattr(type(self.result), "csv")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("use_data", "save_data"):
-            return hasattr(type(self.result), "csv")
+            return self.has_table
         return action != "back" or self.view != "Studies"
 
     def action_back(self) -> None:
@@ -107,11 +115,13 @@ class SimulatePage(Page):
             return result, result.sections()
 
         def done(outcome: tuple[Any, Sequence[Section]]) -> None:
-            self.result, self.sections = outcome
+            self.result, self.shown = outcome[0], replace(self.shown, sections=outcome[1])
+            # A synthetic table is quick to make again, and may give away an identity number.
+            if self.bench.plan.source.can_be_reopened and not self.has_table:
+                self.bench.keep(self.shown)
 
-        self.result, self.sections, self.awaiting_first = None, (), True
-        self.ran = study.title
-        self.studied = plan.design_key if getattr(settings, "use_data", False) else None
+        self.result, self.awaiting_first = None, True
+        self.shown = Finding(study.title, (), plan if getattr(settings, "use_data", False) else None)
         self.bench.tasks.start("study", study.title, work, done, retry, lambda result: result.sections())
         self.redraw()
 

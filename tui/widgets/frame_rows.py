@@ -1,5 +1,6 @@
 """A data frame as the rows of a table, without copying or converting more than is in sight."""
 
+import array
 import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any, overload
@@ -38,6 +39,11 @@ def _as_cell(value: Any) -> Cell:
     return str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else float(value)
 
 
+def _positions(rows: Any) -> Sequence[int]:
+    """With the methods of a list, but with no object for each row."""
+    return array.array("q", np.asarray(rows, np.int64).tobytes())
+
+
 class FrameRows(_Lazy):
     """Each row starts with its line in the file."""
 
@@ -69,7 +75,7 @@ class FrameRows(_Lazy):
     def sorted_by(self, column: int, descending: bool, among: Sequence[int]) -> Sequence[int]:
         rows = np.arange(len(self)) if isinstance(among, range) else np.asarray(among, np.int64)
         values = pd.Series(self._array(column)[rows], rows)
-        return values.sort_values(ascending=not descending, kind="stable").index.tolist()
+        return _positions(values.sort_values(ascending=not descending, kind="stable").index)
 
     def matching(self, text: str) -> Sequence[int]:
         """Labels that contain the text, and numbers that equal it."""
@@ -83,7 +89,7 @@ class FrameRows(_Lazy):
             elif values.dtype.kind in "fi":
                 with contextlib.suppress(ValueError):
                     found |= np.asarray(values) == float(text)
-        return np.flatnonzero(found).tolist()
+        return _positions(np.flatnonzero(found))
 
 
 def frame_table(title: str, frame: pd.DataFrame, notes: Sequence[str] = ()) -> Table:
