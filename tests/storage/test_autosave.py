@@ -1,21 +1,25 @@
 import errno
 import os
+import shutil
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from work_helpers import assert_same_work, searched, table, varied_work, written
 
 from regsel.analysis.job import Job
 from regsel.analysis.methods.registry import METHODS, Method
+from regsel.analysis.output.blocks import Section
 from regsel.analysis.output.render import render
 from regsel.analysis.settings import updated
 from regsel.analysis.storage import state_folder
 from regsel.analysis.storage.autosave import Autosave
 from regsel.analysis.storage.saved_work import find_saved
-from regsel.analysis.work import Work
+from regsel.analysis.work import Finding, Work
 from regsel.data.errors import RegselError
 from regsel.data.load import load
+from regsel.data.source import Source
 
 
 @pytest.fixture
@@ -165,3 +169,24 @@ def test_old_state_is_pruned_unless_it_is_in_use(source):
         os.utime(folder, (time.time() - (state_folder.KEPT_DAYS + 1) * 86_400,) * 2)
     saved_once(work, dataset)
     assert {in_use: folder.exists() for in_use, folder in old.items()} == {True: True, False: False}
+
+
+def test_the_state_of_format_1_still_opens():
+    shutil.copytree(Path(__file__).parent / "fixtures/state_1", state_folder.state_root() / "old")
+    work = restored(Source(example="stackloss"))
+    assert [run.plan.search.method for run in work.runs] == ["lasso", "best"]
+    assert [pin.model for pin in work.pinned] == [run.chosen for run in work.runs]
+    assert work.runs[1].chosen.formula == "STACKLOSS ~ AIRFLOW + WATERTEMP"
+    assert work.chosen.rss == pytest.approx(178.82996)  # Brownlee's fit with all three predictors
+    assert work.finding("Bootstrap").model is work.chosen
+    assert "AIRFLOW" in render(work.finding("Bootstrap").sections, "markdown")
+
+
+def test_a_finding_is_left_out_with_its_damaged_model(source):
+    dataset, run = searched(source)
+    kept, lost = Finding("Power", [Section("a", [])]), Finding("Bootstrap", [], model=run.chosen)
+    saved_once(Work(run.plan, (run,), findings=(kept, lost)), dataset)
+    (find_saved(dataset, source)[0].folder / "1").write_bytes(b"")
+    remarks = []
+    assert [found.name for found in restored(source, remarks).findings] == ["Power"]
+    assert len(remarks) == 1
