@@ -1,7 +1,7 @@
 """From a table of any format to a `Dataset`: scan it, decide the types, and convert the rows."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from regsel.data.limits import STREAM_ABOVE_CELLS, require_memory
 from regsel.data.passes import Stream, TypedPiece
 from regsel.data.progress import Progress
 from regsel.data.scan import Scan, scan
+from regsel.data.totals import lines_of_totals
 
 _MOST_NOTES = 12
 
@@ -26,8 +27,10 @@ def assemble(
     like: Mapping[str, Column] | None = None,
 ) -> Dataset:
     """`like` holds the training columns, whose types these columns take."""
-    name, options = request.name, request.options
     table = open_table(request)
+    if table.codes:
+        table = open_table(request := _with_labels(request, table.codes))
+    name, options = request.name, request.options
     if like is None:
         _require_known_columns(table, request)
     sampled = _is_streamed(table, request)
@@ -48,11 +51,9 @@ def assemble(
 
     notes = list(table.notes)
     totals = []
-    if like is None and not table.declared and options.footer_lines is None and result.ends_in_totals():
-        totals.append(result.last_line)
-        notes.append(
-            Hint(f"Line {result.last_line} holds totals and is left out. --footer-lines 0 keeps it.")
-        )
+    if like is None and not table.declared and options.footer_lines is None:
+        totals = lines_of_totals(result)
+        notes += [_note_on_totals(totals)] if totals else []
     typings = decide_all()
     # Labels that began as numbers were parsed as numbers, and are read again for their spelling.
     lost = [
@@ -61,7 +62,7 @@ def assemble(
         if t.column.kind in ("factor", "text") and result.tallies[c].spellings_lost
     ]
     if lost:
-        table = open_table(replace(request, options=replace(options, as_text=(*options.as_text, *lost))))
+        table = open_table(_with_labels(request, lost))
     if lost or totals:
         del result
         result = scan(table, name, sampled, totals, progress)
@@ -81,6 +82,17 @@ def assemble(
         name, columns, result.row_count, frame, None, table.how_read, tuple(notes), table.sheets
     )
     return _with_stream(dataset, table, result, typings) if sampled else dataset
+
+
+def _with_labels(request: Request, names: Sequence[str]) -> Request:
+    return replace(request, options=replace(request.options, as_text=(*request.options.as_text, *names)))
+
+
+def _note_on_totals(lines: list[int]) -> Hint:
+    if len(lines) == 1:
+        return Hint(f"Line {lines[0]} holds totals and is left out. --footer-lines 0 keeps it.")
+    listed = ", ".join(map(str, lines[:5])) + (f" and {len(lines) - 5:,} more" if len(lines) > 5 else "")
+    return Hint(f"Lines {listed} hold totals and are left out. --footer-lines 0 keeps them.")
 
 
 def _require_known_columns(table: RawTable, request: Request) -> None:
@@ -124,7 +136,8 @@ def _with_stream(dataset: Dataset, table: RawTable, result: Scan, typings: dict[
     checksum = hashlib.sha256()
     for name, typing in typings.items():
         tally = result.tallies[name]
-        labels = sorted((tally.labels or {}).items()) if typing.column.kind == "factor" else None
+        counted = typing.column.kind == "factor" or typing.unit
+        labels = sorted((tally.labels or {}).items()) if counted else None
         checksum.update(repr((typing.column.missing, tally.bits, labels)).encode())
     return replace(
         dataset,

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -27,6 +27,7 @@ class Column:
     levels: tuple[str, ...] = ()  # of a factor, the default reference first
     constant: bool = False
     row_counter: bool = False  # numbers the rows, as 1, 2, 3 or R's row names do
+    day_first: bool | None = field(default=None, compare=False)  # in dates such as 01/02/2024, if it is known
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ class AllRows:
         for name, count in self._placed.items():
             if count:
                 self._rest[name].insert(0, self._room[name][:count])
+        self._placed = {}
         return self._rest
 
 

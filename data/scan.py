@@ -4,9 +4,7 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from regsel.data.columns.cells import Cells, numbers_of
+from regsel.data.columns.cells import Cells
 from regsel.data.columns.decide import ROW_NAMES
 from regsel.data.columns.tally import Tally
 from regsel.data.errors import RegselError
@@ -35,19 +33,6 @@ class Scan:
     row_count: int = 0
     last_block: dict[str, Cells] = field(default_factory=dict)
     last_line: int = 0
-
-    def ends_in_totals(self) -> bool:
-        """Whether the last row holds the sums of the rows above it, in most of the columns that it fills."""
-        if self.row_count < 6:
-            return False
-        sums = filled = 0
-        for name, tally in self.tallies.items():
-            last = float(numbers_of(self.last_block[name])[-1]) if tally.numbers > 5 else np.nan
-            if last and np.isfinite(last):
-                filled += 1
-                # A column of zeros with a 1 above and a 1 in the last row adds up by chance.
-                sums += abs(tally.total - 2 * last) <= 1e-6 * abs(last) and abs(last) > 2
-        return sums >= 2 and 3 * sums >= 2 * filled
 
 
 def scan(table: RawTable, name: str, sampled: bool, skip: Collection[int], progress: Progress) -> Scan:

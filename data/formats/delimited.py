@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from regsel.data.columns.cells import clean, rules_for
+from regsel.data.columns.codes import find_codes
 from regsel.data.columns.likely import likely_content
 from regsel.data.columns.numbers import COMMA, choose_styles
 from regsel.data.errors import RegselError
@@ -61,11 +62,15 @@ def open_delimited(store: Store, request: Request, spool: Spool, progress: Progr
     styles = choose_styles(evidence, options, dialect.delimiter)
     rules = {name: rules_for(name, options, styles[name]) for name in names}
     likely = {name: likely_content(samples[name], rule) for name, rule in rules.items()}
+    numeric = {name: cells for name, cells in samples.items() if likely[name] in ("whole", "number")}
     marks = {
         name: min(found)
-        for name, cells in samples.items()
-        if likely[name] in ("whole", "number") and (found := rules[name].marks.intersection(cells) - {""})
+        for name, cells in numeric.items()
+        if (found := rules[name].marks.intersection(cells) - {""})
     }
+    # The first and last rows of a short file overlap, and would all seem to repeat.
+    heads = {name: cells[: len(head)] for name, cells in numeric.items() if name not in options.numeric}
+    codes, code_notes = find_codes(heads if request.expected is None else {})
     text_format = TextFormat(dialect, rules, likely, marks, options.pad_rows, request.expected is not None)
     details = [str(dialect), encoding, *["decimal comma"] * (COMMA in styles.values()), layout.how_read]
     return RawTable(
@@ -75,9 +80,10 @@ def open_delimited(store: Store, request: Request, spool: Spool, progress: Progr
         ),
         (end - start) * len(head) / max(1, sum(map(len, raw_lines[data_line:]))),
         ", ".join(details),
-        (*encoding_notes, *layout.notes, *footer_notes),
+        (*encoding_notes, *layout.notes, *footer_notes, *code_notes),
         first_line=data_line + 1,
         unnamed=layout.unnamed,
+        codes=codes,
         declared=False,
         small_pieces=True,
         portable=store.path is not None,

@@ -8,8 +8,16 @@ from regsel.data.formats.layout import Row, filled_cells, is_word, quoted
 from regsel.data.formats.raw import Request
 
 TAIL_ROWS = 100
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|合计|合計|итого):?", re.I)
-_MEAN = re.compile(r"(mean|average):?", re.I)
+TOTAL_WORDS = "totals?|sum|summe|gesamt|totale|合计|合計|итого"
+_TOTAL = re.compile(f"(grand )?({TOTAL_WORDS}):?", re.I)
+_MEAN = re.compile(r"(mean|average|avg|median|mittelwert|moyenne|promedio)[.:]?", re.I)
+# These count only beside a total or a mean.
+_STATISTIC = re.compile(
+    r"(s\.?[de]|sem|st(an)?d?(ard)?\.? ?(dev(iation)?|err(or)?)|std|var(iance)?|(min|max)(imum)?|range|mode"
+    r"|count|n|cv)[.:]?",
+    re.I,
+)
+_ALSO_NAMES = ("max", "min", "sd", "se")  # of people and places, so one alone above a total is data
 
 
 def find_footer(
@@ -19,8 +27,8 @@ def find_footer(
     filled = [i for i, row in enumerate(tail) if any(row)]
     stated = request.options.footer_lines
     kept = len(filled) if stated is None else max(0, len(filled) - stated)
-    while stated is None and kept > 1 and _is_footer(tail[filled[kept - 1]], [*head, *tail], width, request):
-        kept -= 1
+    if stated is None:
+        kept -= _footer_length([tail[i] for i in filled[:0:-1]], [*head, *tail], width, request)
     if kept == len(filled):
         return 0, []
     count = "The last line is" if kept == len(filled) - 1 else f"The last {len(filled) - kept} lines are"
@@ -28,15 +36,32 @@ def find_footer(
     return len(tail) - (filled[kept - 1] + 1 if kept else 0), [Hint(note)] if stated is None else []
 
 
+def _footer_length(upwards: Sequence[Row], others: Sequence[Row], width: int, request: Request) -> int:
+    length, has_summary = 0, False
+    for count, row in enumerate(upwards, 1):
+        label = next(filter(None, row))
+        if _is_footer(row, others, width, request):
+            length, has_summary = count, has_summary or filled_cells(row) > 1
+        elif request.expected is not None or not (_STATISTIC.fullmatch(label) and _is_own(row, others)):
+            break
+        elif has_summary and (count > length + 1 or label.lower() not in _ALSO_NAMES):
+            length = count
+    return length
+
+
 def _is_footer(row: Row, others: Sequence[Row], width: int, request: Request) -> bool:
-    column, label = next((j, cell) for j, cell in enumerate(row) if cell)
+    label = next(filter(None, row))
     predicting = request.expected is not None
     alone = filled_cells(row) == 1 and is_word(label)
     if alone and len(row) < width:
         return True
     # In a short table, Average may well be a grade that only the last row has.
     summary = _TOTAL.fullmatch(label) or (_MEAN.fullmatch(label) and len(others) > 20)
-    if predicting or not (summary or (alone and width > 2)) or sum(map(is_word, row)) > 1:
-        return False
-    # A label that other rows have too is a level.
-    return all(other == row for other in others if label in other[column : column + 1])
+    return not predicting and bool(summary or (alone and width > 2)) and _is_own(row, others)
+
+
+def _is_own(row: Row, others: Sequence[Row]) -> bool:
+    """Whether the row has one word, and no other row has it: that would make it a level."""
+    column, label = next((j, cell) for j, cell in enumerate(row) if cell)
+    same = (other == row for other in others if label in other[column : column + 1])
+    return sum(map(is_word, row)) <= 1 and all(same)

@@ -49,6 +49,7 @@ class RawTable:
     notes: tuple[Hint, ...] = ()
     first_line: int = 1
     unnamed: frozenset[str] = frozenset()  # columns that are left out if they prove empty
+    codes: tuple[str, ...] = ()  # columns of digits that are to be opened again, as labels
     declared: bool = True  # the format stores types, where a text file or a sheet has only cells
     small_pieces: bool = False  # several fit in memory at once
     portable: bool = False  # another process can read the pieces

@@ -2,9 +2,17 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from regsel.data.columns.cells import clean, rules_for
 from regsel.data.columns.numbers import choose_styles, is_number
@@ -18,6 +26,8 @@ from regsel.data.formats.store import Store
 from regsel.data.limits import require_memory
 
 _BYTES_PER_CELL = 100  # in the reader, as a Python object and as a value
+
+Range = tuple[tuple[int, int], tuple[int, int]]  # the row and column of its first and last cell
 
 
 def _open(store: Store) -> CalamineWorkbook:
@@ -68,6 +78,8 @@ def open_workbook(store: Store, request: Request) -> RawTable:
     tail = _as_text(rows[-TAIL_ROWS - (options.footer_lines or 0) :])
     footer, footer_notes = find_footer(tail, head[layout.start :], len(names), request)
     rows = rows[: len(rows) - footer]
+    if any("" in row for row in rows):  # finding the merged cells reads the sheet again
+        _fill_merged(rows, _merged_ranges(book, sheet.name), layout.start, margin)
 
     columns = {name: [row[j] for row in rows] for j, name in enumerate(names)}
     typed = {
@@ -92,6 +104,22 @@ def open_workbook(store: Store, request: Request) -> RawTable:
         declared=False,
         sheets=sheets,
     )
+
+
+def _merged_ranges(book: CalamineWorkbook, sheet: str) -> list[Range]:
+    try:
+        return book.get_sheet_by_name(sheet, load_merged_cells=True).merged_cell_ranges
+    except MergedCellsNotSupported:  # in OpenDocument
+        return []
+
+
+def _fill_merged(rows: list[list[Any]], ranges: list[Range], first_row: int, first_column: int) -> None:
+    """A cell that is merged down over several rows is stored in the first alone, but holds for all."""
+    for (top, left), (bottom, _) in ranges:
+        top, bottom, column = top - first_row, bottom - first_row, left - first_column
+        if 0 <= top < len(rows) and 0 <= column < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[column] = rows[top][column]
 
 
 def _choose_sheet(

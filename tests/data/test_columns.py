@@ -222,3 +222,52 @@ class TestNewRows:
     def test_a_frame_of_numbers_finds_its_levels(self, training):
         dataset = frame_like(pd.DataFrame({"rooms": [1.0, 2.0], "new": [0, 1], "x": ["3", "4"]}), training)
         assert dataset.frame.to_dict("list") == {"rooms": ["01", "2"], "new": ["FALSE", "TRUE"], "x": [3, 4]}
+
+
+@pytest.mark.parametrize("form", ["{} kg", "{}°C", "R$ {}", "CHF {}", "{} kr", "{}mm"])
+@pytest.mark.parametrize("hold", ["memory", "stream"])
+def test_numbers_that_share_a_unit_are_numbers(column, form, hold):
+    values = np.arange(300) * 1.25 - 20
+    cells = [form.format(value) for value in values]
+    cells[7], values[7] = "NA", np.nan
+    dataset = column(cells, hold=hold)
+    np.testing.assert_array_equal(pd.concat(dataset.blocks(["x"]))["x"], values)
+    assert dataset.columns["x"].missing == 1
+    assert f"without {form.format('').strip()};" in dataset.notes[0].message
+
+
+def test_a_unit_goes_with_a_decimal_comma_and_holds_for_new_rows(column, write):
+    dataset = column([f"{n},5 kr" for n in range(20)])
+    assert dataset.frame["x"].iloc[3] == 3.5
+    assert load_like(Source(str(write('y,x\n1,"7,5 kr"\n', "new.csv"))), dataset).frame["x"].tolist() == [7.5]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"shop {n}" for n in range(20)],
+        [f"{n}.jpg" for n in range(20)],
+        [f"{n} {'kg' if n % 2 else 'lb'}" for n in range(20)],
+        ["5 mg", "10 mg", "20 mg"],
+    ],
+)
+def test_labels_with_numbers_in_them_stay_labels(column, cells):
+    assert column(cells * 3).columns["x"].kind == "factor"
+
+
+def test_numeric_reads_the_numbers_in_labels(column):
+    assert column(["week 1", "week 12"] * 3, numeric=("x",)).frame["x"].tolist() == [1, 12] * 3
+
+
+def test_codes_that_are_one_number_are_pointed_out_or_kept_apart(column):
+    assert "both 3.1 and 3.10" in column(["3.1", "3.10", "3.2"] * 4).notes[0].message
+    assert not column(["2", "2.0", "2.5"] * 4).notes
+    long = [str(10**18 + n) for n in range(5)]
+    assert column(long * 4).columns["x"].levels == tuple(long)
+
+
+def test_new_rows_follow_the_date_order_of_the_training_rows(column, write):
+    training = column(["25/01/2022", "03/02/2022", "14/03/2022"])
+    new = load_like(Source(str(write("y,x\n1,01/02/2022\n2,01/03/2022\n", "new.csv"))), training)
+    assert new.frame["x"].dt.month.tolist() == [2, 3]
+    assert not new.notes

@@ -100,3 +100,14 @@ def test_the_energy_workbook_equals_its_clean_twin(read, shared):
     workbook, twin = (read(shared / "data" / name) for name in ("ENB2012_data.xlsx", "ENB2012.csv"))
     assert workbook.columns == twin.columns
     pd.testing.assert_frame_equal(workbook.frame, twin.frame, check_exact=True)
+
+
+def test_a_merged_cell_holds_for_all_its_rows(read, table, tmp_path):
+    table = table.sort_values("town")[["town", "price", "share"]]
+    table.to_excel(tmp_path / "merged.xlsx", index=False, startrow=1, startcol=2)
+    book, first = openpyxl.load_workbook(tmp_path / "merged.xlsx"), 3
+    for count in table.groupby("town").size():
+        book.active.merge_cells(f"C{first}:C{first + count - 1}")
+        first += count
+    book.save(tmp_path / "merged.xlsx")
+    assert read(tmp_path / "merged.xlsx").fingerprint == from_frame(table).fingerprint
