@@ -55,6 +55,10 @@ def _require(value: object, kind: Any, wanted: str) -> None:
         raise RegselError(f"An argument of type {type(value).__name__} will not do.", f"Pass {wanted}.")
 
 
+def _groups(name: str | None) -> str | None:
+    return updated(Plan(), {"groups": name}).cv.groups
+
+
 def _seed(seed: int) -> int:
     return updated(Plan(), {"seed": seed}).seed
 
@@ -155,7 +159,9 @@ def compare(models: Mapping[str, Model | Run], **options: Any) -> "Comparison":
         return comparing.compare(entries, updated(Plan(), options), job)
 
 
-def bootstrap_model(model: Model | Run, seed: int = 1, **options: Any) -> "Bootstrap":
+def bootstrap_model(
+    model: Model | Run, seed: int = 1, groups: str | None = None, **options: Any
+) -> "Bootstrap":
     """Standard errors and intervals of a model's coefficients."""
     from regsel.analysis.bootstrap.coefficients import bootstrap_coefficients
     from regsel.analysis.bootstrap.settings import BootstrapSettings
@@ -163,12 +169,16 @@ def bootstrap_model(model: Model | Run, seed: int = 1, **options: Any) -> "Boots
     _refuse(options, BootstrapSettings, but=_OF_RESAMPLING)
     with _job(options) as job:
         return bootstrap_coefficients(
-            _model_of(model), updated(BootstrapSettings(), options), _seed(seed), job
+            _model_of(model), updated(BootstrapSettings(), options), _seed(seed), job, _groups(groups)
         )
 
 
 def bootstrap_statistic(
-    data: Data, statistic: str | Callable[[pd.DataFrame], Any], seed: int = 1, **options: Any
+    data: Data,
+    statistic: str | Callable[[pd.DataFrame], Any],
+    seed: int = 1,
+    groups: str | None = None,
+    **options: Any,
 ) -> "Bootstrap":
     """The same for an expression in the columns, or a function of a data frame."""
     from regsel.analysis.bootstrap import statistic as statistics
@@ -178,7 +188,7 @@ def bootstrap_statistic(
     _refuse(options, BootstrapSettings, but=_OF_RESAMPLING)
     with _job(options) as job:
         return statistics.bootstrap_statistic(
-            data, statistic, updated(BootstrapSettings(), options), _seed(seed), job
+            data, statistic, updated(BootstrapSettings(), options), _seed(seed), job, _groups(groups)
         )
 
 

@@ -67,6 +67,11 @@ class Model:
         return float(np.sqrt(self.rss / self.residual_df)) if self.residual_df > 0 else float("nan")
 
     @property
+    def typical_sigma(self) -> float:
+        """The residual standard error of a row of average weight, which is what an RMSE estimates."""
+        return float(self.sigma * np.sqrt(self.design.n / self.design.summarise().total_weight))
+
+    @property
     def formula(self) -> str:
         terms = [self.design.terms[t].code for t in self.terms]
         right = ["0", *terms] if not self.design.intercept else terms or ["1"]

@@ -121,7 +121,9 @@ class CvSettings:
     cv: str | None = option(None, "Folds", "a number of folds, or loo for leave-one-out", metavar="K|loo")
     repeats: int = option(1, "Repeats", "repeat with new random folds", low=1, high=1000)
     strata: str | None = option(None, "Strata", "balance this column over the folds", metavar="COLUMN")
-    groups: str | None = option(None, "Groups", "keep each group within one fold", metavar="COLUMN")
+    groups: str | None = option(
+        None, "Groups", "keep each group together, in folds, test sets and resamples", metavar="COLUMN"
+    )
     fold_column: str | None = option(None, "Fold column", "take the folds from a column", metavar="COLUMN")
     blocks: bool = option(False, "Blocks", "use contiguous folds, for rows in time order")
     holdout: float | None = option(
@@ -148,7 +150,12 @@ class Plan:
         return tuple(name for name in names if name is not None)
 
     @property
+    def files(self) -> tuple[str | None, str | None]:
+        return self.source.file, self.split.test_file
+
+    @property
     def design_key(self) -> tuple[object, ...]:
         """Equal for plans with the same rows and candidates; a result with another key is stale."""
         random_split = self.split.test_fraction is not None and not self.split.test_last
-        return self.source, self.terms, self.split, self.bookkeeping_columns, random_split and self.seed
+        organisers = self.cv.groups, self.cv.fold_column
+        return self.source, self.terms, self.split, organisers, random_split and self.seed

@@ -58,7 +58,7 @@ class Setting:
         low, high = self.option.low, self.option.high
         has_kind = type(value) is self.kind
         if not has_kind or (self.kind is float and not math.isfinite(value)):
-            wanted = _WANTED[self.kind]
+            wanted = "a column's name" if self.option.metavar == "COLUMN" else _WANTED[self.kind]
         elif self.choices and value not in self.choices:
             wanted = "one of " + ", ".join(self.choices)
         elif (low is not None and value < low) or (high is not None and value > high):

@@ -14,7 +14,7 @@ from regsel.analysis.options import plan_from
 from regsel.analysis.output.blocks import Section
 from regsel.analysis.output.cells import printable
 from regsel.analysis.plan import Plan
-from regsel.analysis.views.dataset import rows_notes
+from regsel.analysis.views.dataset import rows_notes, suspect_codes
 from regsel.data.dataset import Dataset
 from regsel.data.load import load
 
@@ -56,6 +56,9 @@ class Call:
                 else " To use it: --keep, or name it in a formula."
             )
             self.tell(f"'{name}' is set aside: {reason}.{remedy}")
+        if self.arguments.command != "describe":
+            for note in suspect_codes(design):
+                self.tell(note)
         if not self.shows_notes:
             for note in rows_notes(design, with_set_aside=False):
                 self.tell(note)

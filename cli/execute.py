@@ -23,7 +23,6 @@ from regsel.data.progress import Update
 if TYPE_CHECKING:
     from regsel.cli.call import Result
 
-_ENDINGS = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json"}
 _LOG_INTERVAL = 5.0  # seconds between lines of progress, where standard error is not a terminal
 
 
@@ -32,15 +31,19 @@ def execute(arguments: Namespace) -> int:
     status = _StatusLine()
     try:
         with importing():
+            from regsel.analysis.output.render import format_of
             from regsel.analysis.storage.files import require_writable
             from regsel.cli.call import Call
+            from regsel.cli.saving import protect
 
             command = importlib.import_module(f"regsel.cli.commands.{arguments.command}")
-        ending = os.path.splitext(arguments.output or "")[1].lower()
-        arguments.format = arguments.format or _ENDINGS.get(ending)
-        _protect_data(arguments)
+        protect(
+            arguments, [getattr(arguments, name, None) for name in ("file", "test_file", "data", "model")]
+        )
         if arguments.output:
-            require_writable(arguments.output, arguments.overwrite)
+            arguments.format = arguments.format or format_of(arguments.output)
+            if arguments.command != "run":  # which first has to learn its inputs from the plan
+                require_writable(arguments.output, arguments.overwrite)
         with open_executor(arguments.threads, arguments.scheduler) as executor, contextlib.closing(status):
             job = Job(None if arguments.quiet else status.show, executor)
             with _interrupt_stops(job):
@@ -65,17 +68,6 @@ def execute(arguments: Namespace) -> int:
             print("regsel: The disk is full. Make room, or write somewhere else.", file=sys.stderr)
             return 2
     return 0
-
-
-def _protect_data(arguments: Namespace) -> None:
-    """No result replaces the table that it came from, even with --overwrite."""
-
-    def files(*names: str) -> list[str]:
-        return [path for name in names if os.path.isfile(path := getattr(arguments, name, None) or "")]
-
-    for target in files("output", "report", "save_plan", "save_model", "save_code"):
-        if any(os.path.samefile(target, table) for table in files("file", "test_file", "data")):
-            raise RegselError(f"{target} holds the data.", "Write the result to another file.")
 
 
 @contextlib.contextmanager

@@ -2,11 +2,12 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from regsel.analysis.job import Job
-from regsel.analysis.storage.files import require_writable, write_file, writing
+from regsel.analysis.storage.files import require_no_input, require_writable, write_file, writing
 from regsel.analysis.work import Work
 from regsel.cli.call import Call
 from regsel.data.dataset import Dataset
@@ -14,6 +15,13 @@ from regsel.data.errors import RegselError
 
 _TARGETS = ("save_plan", "save_model", "report", "save_code")
 _CODE_KINDS = {".py": "statsmodels", ".r": "r", ".txt": "formula"}
+
+
+def protect(arguments: Namespace, inputs: Sequence[str | None], but: str = "") -> None:
+    """Refuse an output that is one of these inputs."""
+    for name in (*_TARGETS, "output"):
+        if name != but and (path := getattr(arguments, name, None)):
+            require_no_input(path, inputs)
 
 
 def check_targets(call: Call) -> None:

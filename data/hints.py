@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -17,15 +17,23 @@ _USUAL_CODES = {-200.0, *(sign * (10.0**digits - 1) for sign in (-1, 1) for digi
 
 def hints(dataset: Dataset) -> tuple[Hint, ...]:
     """The reader's notes, then likely missing codes, then suggestions on single columns."""
-    numeric = {
-        name: dataset.frame[name].to_numpy()
-        for name, column in dataset.columns.items()
-        if column.kind == "numeric" and not column.constant and not column.row_counter
-    }
-    if any(dataset.columns[name].missing for name in numeric):
-        numeric = {name: values[~np.isnan(values)] for name, values in numeric.items()}
+    numeric = _numbers(dataset, dataset.columns)
     on_columns = (hint for name, values in numeric.items() if (hint := _on_integers(name, values)))
     return (*dataset.notes, *_missing_codes(numeric), *on_columns)
+
+
+def missing_codes(dataset: Dataset, names: Iterable[str]) -> tuple[Hint, ...]:
+    """Likely missing codes in these columns alone."""
+    return tuple(_missing_codes(_numbers(dataset, names)))
+
+
+def _numbers(dataset: Dataset, names: Iterable[str]) -> dict[str, Floats]:
+    found = {}
+    for column in (dataset.columns[name] for name in names):
+        if column.kind == "numeric" and not column.constant and not column.row_counter:
+            values = dataset.frame[column.name].to_numpy()
+            found[column.name] = values[~np.isnan(values)] if column.missing else values
+    return found
 
 
 def _missing_codes(columns: dict[str, Floats]) -> Iterator[Hint]:

@@ -11,7 +11,7 @@ from regsel.analysis.job import Job
 from regsel.analysis.output.blocks import Chart, Section
 from regsel.analysis.output.render import FORMATS, format_of
 from regsel.analysis.settings import Setting
-from regsel.analysis.storage.files import FileExists, absolute, require_writable, write_file
+from regsel.analysis.storage.files import FileExists, absolute, require_no_input, require_writable, write_file
 from regsel.data.errors import RegselError
 from regsel.tui.dialogs.form import Form, Retry, field
 from regsel.tui.dialogs.notice import Question
@@ -39,6 +39,12 @@ def when_writable(bench: "Workbench", file: str, begin: Callable[[str, bool], ob
     if not file:
         raise RegselError("There is no file name.", "Type one.")
     file, path = os.path.expanduser(file), str(absolute(file))
+    plans = [
+        bench.plan,
+        *(run.plan for run in bench.work.runs),
+        *(p.model.design.plan for p in bench.work.pinned),
+    ]
+    require_no_input(file, [name for plan in plans for name in plan.files])
     try:
         require_writable(file, False)
     except FileExists:

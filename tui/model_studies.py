@@ -14,6 +14,7 @@ from regsel.analysis.output.render import format_of
 from regsel.analysis.plan import Plan
 from regsel.analysis.settings import own_settings
 from regsel.analysis.simulation.settings import RecoverySettings
+from regsel.analysis.storage.files import require_no_input
 from regsel.data.source import Source
 from regsel.tui.dialogs.files import FilePicker
 from regsel.tui.dialogs.form import Form, Retry, settings_form
@@ -32,7 +33,7 @@ def _search_plan(bench: "Workbench", model: Model, found_by: Plan | None) -> Pla
 
 
 def bootstrap(bench: "Workbench", model: Model, start: Start) -> None:
-    dataset, seed = model.design.rows.source.dataset, bench.plan.seed
+    dataset, seed, groups = model.design.rows.source.dataset, bench.plan.seed, bench.plan.cv.groups
 
     def submit(settings: BootstrapSettings, _: Retry) -> None:
         def work(job: Job) -> Sequence[Section]:
@@ -40,8 +41,10 @@ def bootstrap(bench: "Workbench", model: Model, start: Start) -> None:
             from regsel.analysis.bootstrap.statistic import bootstrap_statistic
 
             if settings.statistic:
-                return bootstrap_statistic(dataset, settings.statistic, settings, seed, job).sections()
-            return bootstrap_coefficients(model, settings, seed, job).sections()
+                return bootstrap_statistic(
+                    dataset, settings.statistic, settings, seed, job, groups
+                ).sections()
+            return bootstrap_coefficients(model, settings, seed, job, groups).sections()
 
         if settings.statistic:
             from regsel.analysis.bootstrap.expression import Statistic
@@ -93,18 +96,20 @@ def recovery(bench: "Workbench", model: Model, found_by: Plan | None, start: Sta
 def predict(bench: "Workbench", model: Model, start: Start) -> None:
     def ask_where(file: str) -> None:
         def submit(values: dict[str, Any], retry: Retry) -> None:
+            form = format_of(values["file"] or "") or "csv"
+
             def begin(output: str, overwrite: bool) -> None:
                 def work(job: Job) -> Sequence[Section]:
                     from regsel.analysis.predict import portable, write_predictions
 
-                    saved, form = portable(model, job), format_of(output) or "csv"
                     done = write_predictions(
-                        saved, Source(file), output, form, overwrite, values["level"], job
+                        portable(model, job), Source(file), output, form, overwrite, values["level"], job
                     )
                     return [Section(done.title, [Paragraph(wrote(output)), *done.blocks])]
 
                 start("Predictions", work)
 
+            require_no_input(values["file"] or "", [file])
             when_writable(bench, values["file"], begin, retry)
 
         fields = {FILE: suggested_file(bench, "predictions", ".csv"), _LEVEL: "0.95"}

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from regsel.analysis.bootstrap.determined import became_constant, undetermined
-from regsel.analysis.bootstrap.draws import Jackknife, Resamples, at_hand, for_each
+from regsel.analysis.bootstrap.draws import Jackknife, at_hand, for_each, resamples_of
 from regsel.analysis.bootstrap.results import Bootstrap
 from regsel.analysis.bootstrap.settings import BootstrapSettings
+from regsel.analysis.design.roles import require_known
 from regsel.analysis.design.terms import INTERCEPT
 from regsel.analysis.job import Job
 from regsel.analysis.model import Model
@@ -70,18 +71,24 @@ def bootstrap_coefficients(
     settings: BootstrapSettings = BootstrapSettings(),  # noqa: B008
     seed: int = 1,
     job: Job | None = None,
+    groups: str | None = None,
 ) -> Bootstrap:
-    """Refit the model on resamples of its rows. Coefficients keep the model's own units and bases."""
+    """Refit the model on resamples of its rows. Coefficients keep the model's own units and bases.
+
+    `groups` names a column whose groups are resampled whole, and defaults to that of the model's plan.
+    """
     job, design = job or Job(), model.design
+    if groups := groups or design.plan.cv.groups:
+        require_known(groups, design.rows.source.dataset.columns)
     if model.is_least_squares and (model.residual_df < 1 or not model.in_use.any()):
         raise RegselError(
             "The model has no coefficients, or no residual degrees of freedom, so resamples say nothing.",
             "Choose a model with at least one coefficient, and fewer than there are rows.",
         )
     require_memory(40 * settings.resamples * len(model.solution), "keeping the draws", "Use fewer resamples.")
-    sample = at_hand(design, settings.sample_rows, seed, job)
+    sample = at_hand(design, settings.sample_rows, seed, job, [groups])
+    draws, on_groups = resamples_of(sample.rows, groups, sample.n < design.n, settings.resamples, seed)
     fitted = model if sample is design else refit(model, sample, job.silent())
-    draws = Resamples(seed, sample.n, settings.resamples)
     lost = model.columns & ~fitted.columns & model.is_least_squares
     never = undetermined(fitted, lost, design) if lost.any() else np.zeros(len(model.solution), np.bool_)
     names = [INTERCEPT, *(column.name for column in design.candidates.columns)]
@@ -110,7 +117,7 @@ def bootstrap_coefficients(
             settings.level,
             sample.n,
             seed,
-            _remarks(model, sample.n),
+            (*on_groups, *_remarks(model, sample.n)),
             stopped,
             shrinks_to_zero=not model.is_least_squares and bool((values[:, listed] == 0).any()),
         )
@@ -118,8 +125,10 @@ def bootstrap_coefficients(
     if model.is_least_squares:
         whitened = _Whitened.of(fitted)
         batches, stopped = for_each(_solve, whitened, draws, job, whitened.rows.shape[1], result)
-        return result(batches, None if stopped else shown(whitened.jackknife()), stopped)
-    batches, stopped = for_each(_refit, fitted, draws, job, 1, result)
+        if groups is None:
+            return result(batches, None if stopped else shown(whitened.jackknife()), stopped)
+    else:
+        batches, stopped = for_each(_refit, fitted, draws, job, 1, result)
     left_out, cut_short = for_each(_refit, fitted, Jackknife.beside(draws), job)
     return result(batches, None if cut_short else gathered(left_out), stopped)
 

@@ -11,17 +11,19 @@ import pandas as pd
 
 from regsel.analysis.design.design import Design
 from regsel.analysis.design.rows import Rows
+from regsel.analysis.design.split import group_numbers
 from regsel.analysis.job import Job
 from regsel.data.arrays import Ints
 from regsel.data.dataset import Dataset
-from regsel.data.errors import Stopped
+from regsel.data.errors import RegselError, Stopped
 from regsel.data.progress import Update
 
 S = TypeVar("S")
 R = TypeVar("R")
 
 _RESAMPLE_STREAM, _JACKKNIFE_STREAM = 1 << 20, 2 << 20  # apart from the streams of folds
-_JACKKNIFE_GROUPS = 200
+_JACKKNIFE_SHARES = 200
+_FEW_GROUPS = 20
 _BATCH_SECONDS = 0.02
 _BATCH_CELLS = 400_000
 _SAMPLE_CELLS = 30_000_000
@@ -35,36 +37,72 @@ def resample_indices(seed: int, n: int, start: int, stop: int) -> Ints:
 
 
 class Resamples(NamedTuple):
-    """`total` draws of n rows with replacement."""
+    """`total` draws, with replacement, of n rows or of all the groups that they form."""
 
     seed: int
     n: int
     total: int
+    group: Ints | None = None  # of each row. Draws then differ in length, and are made one at a time.
 
     def indices(self, start: int, stop: int) -> Ints:
-        return resample_indices(self.seed, self.n, start, stop)
+        units = _units(self)
+        drawn = resample_indices(self.seed, units, start, stop)
+        if self.group is None:
+            return drawn
+        return np.repeat(np.arange(self.n), np.bincount(drawn[0], minlength=units)[self.group])[None]
 
 
 class Jackknife(NamedTuple):
-    """The rows less one at a time or, where they are many, less one random group of equal size."""
+    """The rows or groups less one at a time or, where they are many, less a random share of equal size."""
 
     seed: int
     n: int
     total: int
+    group: Ints | None = None
 
     @staticmethod
     def beside(resamples: Resamples) -> "Jackknife":
         """One that costs no more than the resamples do."""
-        seed, n, count = resamples
-        return Jackknife(seed, n, n if n <= max(count, _JACKKNIFE_GROUPS) else _JACKKNIFE_GROUPS)
+        units = _units(resamples)
+        total = units if units <= max(resamples.total, _JACKKNIFE_SHARES) else _JACKKNIFE_SHARES
+        return Jackknife(resamples.seed, resamples.n, total, resamples.group)
 
     def indices(self, start: int, stop: int) -> Ints:
-        order = np.random.default_rng([self.seed, _JACKKNIFE_STREAM]).permutation(self.n)
-        group = order // (self.n // self.total)
-        return np.array([np.flatnonzero(group != g) for g in range(start, stop)])
+        units = _units(self)
+        share = np.random.default_rng([self.seed, _JACKKNIFE_STREAM]).permutation(units) // (
+            units // self.total
+        )
+        share = share if self.group is None else share[self.group]
+        return np.array([np.flatnonzero(share != s) for s in range(start, stop)])
 
 
 Draws = Resamples | Jackknife
+
+
+def _units(draws: Draws) -> int:
+    return draws.n if draws.group is None else int(draws.group.max()) + 1
+
+
+def resamples_of(
+    frame: pd.DataFrame | Rows, groups: str | None, is_sample: bool, total: int, seed: int
+) -> tuple[Resamples, tuple[str, ...]]:
+    """Draws of these rows or, with the name of a column, of its groups; and a remark that says so."""
+    if groups is None:
+        return Resamples(seed, len(frame), total), ()
+    if is_sample:
+        raise RegselError(
+            "Resampling groups needs all their rows, and these are too many.",
+            "Raise --sample-rows, or use fewer rows or terms.",
+        )
+    group = group_numbers((frame.frame([groups]) if isinstance(frame, Rows) else frame)[groups])
+    if (count := int(group.max()) + 1) < 3:
+        raise RegselError(
+            f"'{groups}' has too few groups to resample: {count}.", "Group by a column with more values."
+        )
+    doubt = " With so few, the errors come out too small." * (count < _FEW_GROUPS)
+    return Resamples(seed, len(frame), total, group), (
+        f"The {count:,} groups of {groups} were resampled whole.{doubt}",
+    )
 
 
 def for_each(
@@ -80,7 +118,7 @@ def for_each(
     `width` is the number of values that the task holds for each row of a draw. Batches grow until they take
     a fiftieth of a second, so a task must give a draw the same result in any batch.
     """
-    size, largest = 1, max(_BATCH_CELLS // (draws.n * width), 1)
+    size, largest = 1, max(_BATCH_CELLS // (draws.n * width), 1) if draws.group is None else 1
     what = "Resample" if isinstance(draws, Resamples) else "Jackknife fit"
 
     def batches() -> Iterator[tuple[int, int]]:

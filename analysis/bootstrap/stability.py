@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regsel.analysis.bootstrap.determined import became_constant, undetermined
-from regsel.analysis.bootstrap.draws import Resamples, at_hand, for_each
+from regsel.analysis.bootstrap.draws import at_hand, for_each, resamples_of
 from regsel.analysis.bootstrap.frequencies import Stability
 from regsel.analysis.bootstrap.settings import BootstrapSettings
 from regsel.analysis.criteria import RSS_CRITERIA
@@ -47,6 +47,9 @@ def stability(
     require_memory(40 * settings.resamples * width, "keeping the draws", "Use fewer resamples.")
     organisers = plan.cv.strata, plan.cv.groups, plan.cv.fold_column
     sample = at_hand(design, settings.sample_rows, plan.seed, job, organisers)
+    draws, on_groups = resamples_of(
+        sample.rows, plan.cv.groups, sample.n < design.n, settings.resamples, plan.seed
+    )
     search = plan.search
     if search.method == "best" and criterion_of(search) in RSS_CRITERIA:
         plan = replace(plan, search=replace(search, only_best=True, nbest=1))
@@ -60,7 +63,7 @@ def stability(
         refusals = [outcome for outcome in outcomes if isinstance(outcome, RegselError)]
         if not choices:
             raise RegselError(f"No resample could be searched. {refusals[0].cause}", refusals[0].remedy)
-        remarks = []
+        remarks = list(on_groups)
         if sample.n < design.n:
             remarks.append(
                 f"All of this is for a random sample of {sample.n:,} of the {design.n:,} rows. With them "
@@ -76,7 +79,6 @@ def stability(
             chosen, models, names, coefficients, settings.level, plan.seed, tuple(remarks), stopped
         )
 
-    draws = Resamples(plan.seed, sample.n, settings.resamples)
     return result(*for_each(_search, (sample, plan), draws, job, 1, result))
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from regsel.analysis.bootstrap.draws import Jackknife, Resamples, for_each
+from regsel.analysis.bootstrap.draws import Jackknife, Resamples, for_each, resamples_of
 from regsel.analysis.bootstrap.expression import Statistic
 from regsel.analysis.bootstrap.results import Bootstrap
 from regsel.analysis.bootstrap.settings import BootstrapSettings
@@ -34,29 +34,42 @@ def bootstrap_statistic(
     settings: BootstrapSettings = BootstrapSettings(),  # noqa: B008
     seed: int = 1,
     job: Job | None = None,
+    groups: str | None = None,
 ) -> Bootstrap:
     """An expression uses the rows that are complete in its columns; a function gets rows as they are."""
     job = job or Job()
+
+    def resamples(frame: pd.DataFrame, is_sample: bool) -> tuple[Resamples, tuple[str, ...]]:
+        if len(frame) < 3:
+            raise RegselError(
+                f"{counted(len(frame), 'complete row')} cannot be resampled.", "Use at least 3 rows."
+            )
+        return resamples_of(frame, groups, is_sample, settings.resamples, seed)
+
+    if groups is not None:
+        require_known(groups, list(table.columns))
     if isinstance(statistic, str):
         expression = Statistic(statistic)
         dataset = table if isinstance(table, Dataset) else from_frame(table)
         for name in expression.names:
             require_known(name, dataset.columns)
-        frame, remarks = _sample(dataset, expression.names, settings.sample_rows, seed, job)
+        names = list(dict.fromkeys([*expression.names, *filter(None, [groups])]))
+        frame, remarks = _sample(dataset, names, settings.sample_rows, seed, job)
         columns = {name: numbers(frame, name) for name in expression.names}
         complete = ~np.isnan(list(columns.values())).any(axis=0)
         if lost := len(frame) - int(complete.sum()):
             remarks += (f"Left out for a missing value: {counted(lost, 'row')}.",)
         columns = {name: values[complete] for name, values in columns.items()}
-        draws = _resamples(len(frame) - lost, settings, seed)
+        draws, on_groups = resamples(frame[complete] if lost else frame, len(frame) < dataset.row_count)
         name = expression.label if len(expression.label) <= _LONGEST_NAME else "statistic"
-        remarks += (f"statistic = {expression.label}",) * (name != expression.label)
+        remarks += (f"statistic = {expression.label}",) * (name != expression.label) + on_groups
         estimates = {name: float(expression(columns))}
         return _run(_of_expression, (expression, columns), estimates, draws, settings.level, remarks, job)
     if isinstance(table, pd.DataFrame):
         table = Dataset("data", {}, len(table), table)
     frame, remarks = _sample(table, list(table.frame.columns), settings.sample_rows, seed, job)
-    draws = _resamples(len(frame), settings, seed)
+    draws, on_groups = resamples(frame, len(frame) < table.row_count)
+    remarks += on_groups
     estimates = _named(statistic, frame.copy())
     return _run(
         _of_function, (statistic, frame, tuple(estimates)), estimates, draws, settings.level, remarks, job
@@ -82,12 +95,6 @@ def _sample(
         "Raise --sample-rows to use more."
     )
     return pd.concat(frames), (remark,) * (total > limit)
-
-
-def _resamples(n: int, settings: BootstrapSettings, seed: int) -> Resamples:
-    if n < 3:
-        raise RegselError(f"{counted(n, 'complete row')} cannot be resampled.", "Use at least 3 rows.")
-    return Resamples(seed, n, settings.resamples)
 
 
 def _run(

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from regsel.analysis.comparison.entry import Entry
 from regsel.analysis.comparison.ftests import FTest
 from regsel.analysis.comparison.prediction import HeldOut, Treatment
@@ -29,8 +27,3 @@ class Evidence:
     treatments: tuple[Treatment, ...] = ()
     assumptions: tuple[tuple[AssumptionTest, ...], ...] = ()
     stabilities: tuple[Stability | None, ...] = ()
-
-    def residual_error(self, index: int) -> float:
-        """The residual standard error of a row of average weight, which is what an RMSE estimates."""
-        model = self.models[index]
-        return float(model.sigma * np.sqrt(model.design.n / model.design.summarise().total_weight))

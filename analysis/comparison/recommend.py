@@ -255,7 +255,8 @@ def _verdict(evidence: Evidence, test: FTest) -> str:
 
 
 def _overfitting(evidence: Evidence, index: int) -> tuple[bool | None, str]:
-    name, model, fitted = evidence.names[index], evidence.models[index], evidence.residual_error(index)
+    name, model = evidence.names[index], evidence.models[index]
+    fitted = model.typical_sigma
     if np.isnan(fitted):
         return True, f"{name} overfits: it has as many coefficients as rows."
     if evidence.test is not None and len(evidence.test.own.weights) > 1:
@@ -270,8 +271,9 @@ def _overfitting(evidence: Evidence, index: int) -> tuple[bool | None, str]:
     overfits = bool(held_out - fitted > _quantile(errors) * error)
     if not overfits and label == "CV" and evidence.treatments[index] == "optimistic":
         return None, "Whether it overfits is unknown: its CV error is optimistic, and there are no test rows."
+    scale = f", both on the scale of {model.design.candidates.response.label}" * bool(evidence.scales[index])
     return overfits, (
         f"{name} {'overfits' if overfits else 'shows no sign of overfitting'}: its {label} RMSE of "
         f"{format_cell(held_out, '.4g')} is {'' if overfits else 'not '}clearly above its residual standard "
-        f"error of {format_cell(fitted, '.4g')}."
+        f"error of {format_cell(fitted, '.4g')}{scale}."
     )

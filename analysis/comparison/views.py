@@ -52,7 +52,9 @@ def _by_model(title: str, evidence: Evidence, columns: _Columns, notes: Sequence
 
 
 def _residual_errors(evidence: Evidence) -> _Columns:
-    errors = [None if scale else evidence.residual_error(i) for i, scale in enumerate(evidence.scales)]
+    errors = [
+        None if scale else m.typical_sigma for m, scale in zip(evidence.models, evidence.scales, strict=True)
+    ]
     return {Heading("Resid SE", "residual_se"): errors}
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from regsel.analysis.design.syntax import Call, Chain, Name, Negation, Node, Number, unparse
+from regsel.analysis.output.cells import counted
 from regsel.data.errors import RegselError
 
 Functions = Mapping[str, tuple[int, Callable[..., Any]]]  # name: (number of arguments, function)
@@ -44,7 +45,8 @@ def evaluate(node: Node, column: Callable[[str], Any], functions: Functions = RO
                 count, function = functions[name]
                 if len(arguments) != count:
                     raise RegselError(
-                        f"{unparse(node)} has the wrong number of arguments.", f"Give {name} {count}."
+                        f"{unparse(node)} has the wrong number of arguments.",
+                        f"Give {name} {counted(count, 'argument')}.",
                     )
                 return function(*map(value, arguments))
             case Chain(first, rest) if rest[0][0] in _OPERATORS:

@@ -21,6 +21,20 @@ def whole_column(dataset: Dataset, name: str) -> "pd.Series[float]":
     return pd.concat([frame[[name]] for frame in dataset.blocks([name])])[name]
 
 
+def group_numbers(column: "pd.Series[float]") -> Ints:
+    """Each row's group, numbered by first appearance, so that blocks of groups are contiguous."""
+    return np.asarray(pd.factorize(categories(column)[0])[0])
+
+
+def strata_of_groups(values: "pd.Series[float]", group: Ints) -> "pd.Series[float]":
+    """A group's stratum is its mean of a number, or its most common level."""
+    if values.dtype.kind in "fM":
+        return values.groupby(group).mean()
+    pairs = pd.DataFrame({"group": group, "level": categories(values)[0]})
+    most_common = pairs.value_counts().reset_index().drop_duplicates("group")
+    return most_common.sort_values("group")["level"]
+
+
 def shuffled_within(strata: "pd.Series[float] | None", count: int, rng: np.random.Generator) -> Ints:
     """Row numbers in random order, sorted by stratum. Dealing them out in turn balances the strata."""
     order = rng.permutation(count)
@@ -32,12 +46,12 @@ def shuffled_within(strata: "pd.Series[float] | None", count: int, rng: np.rando
     return order[np.argsort(codes[order], kind="stable")]
 
 
-def evenly_spaced(order: Ints, share: float) -> Mask:
+def evenly_spaced(order: Ints, share: float, what: str = "rows") -> Mask:
     """Mark that share of the rows, at even steps along `order`."""
     wanted = round(share * len(order))
     if not 0 < wanted < len(order):
         raise RegselError(
-            f"Holding out {share:g} of {len(order)} rows leaves one part empty.",
+            f"Holding out {share:g} of {len(order)} {what} leaves one part empty.",
             "Choose a share between 0 and 1, such as 0.25.",
         )
     marked = np.zeros(len(order), np.bool_)
@@ -69,15 +83,22 @@ def held_out_rows(dataset: Dataset, usable: Mask, plan: Plan) -> Mask:
     if split.test_column is not None:
         held = _marked(whole_column(dataset, split.test_column), split.test_column, split.test_value)
     elif split.test_fraction is not None:
-        # Drawn over all rows, so that adding a predictor with gaps moves no row between the parts.
-        strata = whole_column(dataset, split.test_strata) if split.test_strata else None
-        rng = np.random.default_rng(plan.seed)
-        held = evenly_spaced(shuffled_within(strata, dataset.row_count, rng), split.test_fraction)
-        if split.test_last:
-            held = np.sort(held)
+        held = _drawn(dataset, plan, split.test_fraction)
     if held.any() and not (held & usable).any():
         raise RegselError("Every test row has a missing value.", "Choose another test set.")
     return held
+
+
+def _drawn(dataset: Dataset, plan: Plan, share: float) -> Mask:
+    """Drawn over all rows, so that adding a predictor with gaps moves no row between the parts."""
+    split, rng = plan.split, np.random.default_rng(plan.seed)
+    strata = whole_column(dataset, split.test_strata) if split.test_strata else None
+    if plan.cv.groups is None or split.test_last:
+        held = evenly_spaced(shuffled_within(strata, dataset.row_count, rng), share)
+        return np.sort(held) if split.test_last else held
+    group = group_numbers(whole_column(dataset, plan.cv.groups))
+    strata = None if strata is None else strata_of_groups(strata, group)
+    return evenly_spaced(shuffled_within(strata, int(group.max()) + 1, rng), share, "groups")[group]
 
 
 def _marked(column: "pd.Series[float]", name: str, value: str | None) -> Mask:

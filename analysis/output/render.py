@@ -35,6 +35,12 @@ def render(sections: Sequence[Section], format: str, draw: Draw | None = None, t
 
 
 def format_of(path: str) -> Format | None:
-    """The format that a file's name asks for."""
+    """The format that a file's name asks for, or None for a name with no ending."""
     suffix = PurePath(path).suffix.lower()
-    return next((format for format in FORMATS if SUFFIXES[format] == suffix), None)
+    found = next((format for format in FORMATS if SUFFIXES[format] == suffix), None)
+    if suffix and found is None:
+        raise RegselError(
+            f"No format has the ending {suffix}.",
+            f"Use one of {', '.join(SUFFIXES.values())}, or name the format with --format.",
+        )
+    return found

@@ -68,6 +68,9 @@ class Python:
     def copy(self, name: str, original: str) -> str:
         return f"data['{name}'] = data[{self.literal(original)}]"
 
+    def keep(self, names: Sequence[str]) -> str:
+        return f"data = data[{self.vector(names)}].copy()"
+
     def as_float(self, names: Sequence[str]) -> str:
         return f"data = data.astype(dict.fromkeys({self.vector(names)}, float))"
 
@@ -150,6 +153,9 @@ class R:
 
     def copy(self, name: str, original: str) -> str:
         return f"data${name} <- data[[{self.literal(original)}]]"
+
+    def keep(self, names: Sequence[str]) -> str:
+        return f"data <- data[{self.vector(names)}]"
 
     def as_float(self, names: Sequence[str]) -> str:
         return f"for (name in {self.vector(names)}) data[[name]] <- as.numeric(data[[name]])"

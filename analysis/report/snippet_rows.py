@@ -1,6 +1,7 @@
 """How a snippet gets exactly the rows that a model was fitted to."""
 
 import codecs
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,6 +17,7 @@ from regsel.analysis.storage.files import absolute
 from regsel.data.dataset import Dataset
 
 _MOST_LISTED_ROWS = 1000
+_QUOTED_CELL = re.compile(rb'(?<![^,\r\n])"(?:[^"]++|"")*+"(?![^,\r\n])')
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,8 @@ def _marks_if_plain(file: str, dataset: Dataset, names: list[str]) -> tuple[str,
         name for name in names if dataset.columns[name].kind != "numeric" or dataset.columns[name].missing
     ]
     try:
-        with open(path, "rb") as start:
-            if start.read(3) == codecs.BOM_UTF8:  # R keeps it in the first name
-                return None
+        if not _is_strict_csv(path.read_bytes()):
+            return None
         raw = pd.read_csv(path, usecols=names, dtype=dict.fromkeys(texts, "str"), na_filter=False)
         if len(raw) != dataset.row_count:
             return None
@@ -87,6 +88,13 @@ def _marks_if_plain(file: str, dataset: Dataset, names: list[str]) -> tuple[str,
     except (OSError, ValueError):
         return None
     return tuple(marks)
+
+
+def _is_strict_csv(content: bytes) -> bool:
+    """R keeps a byte-order mark in a name, opens a cell at any quote, and shifts a row that is too long."""
+    bare = _QUOTED_CELL.sub(b"x", content)
+    widths = {line.count(b",") for line in bare.splitlines() if line}
+    return not content.startswith(codecs.BOM_UTF8) and b'"' not in bare and len(widths) == 1
 
 
 def is_labelled(design: Design, name: str) -> bool:

@@ -115,6 +115,8 @@ class _Writer:
         weights = self.names[self.weights] if self.weights else None
         lines = language.read(self.reading, [spelled(n) for n in self.sources if is_labelled(self.design, n)])
         lines += [language.copy(new, spelled(name)) for name, new in self.names.items() if new != name]
+        # A formula trips over other columns too: one named as a function, or in R one with no name.
+        lines.append(language.keep(list(self.names.values())))
         lines += self.floats() + self.factors() + self.polynomials(weights)
         if not model.is_least_squares:
             products = [" * ".join(self.part(*part, language.column) for part in p) for p in self.columns]

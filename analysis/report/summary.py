@@ -14,6 +14,7 @@ from regsel.analysis.output.blocks import Block, Paragraph, Section
 from regsel.analysis.output.cells import counted, format_cell
 from regsel.analysis.prediction.portable import method_name
 from regsel.analysis.scores import score
+from regsel.analysis.views.dataset import suspect_codes
 from regsel.analysis.work import Work
 
 _HIGH_VIF = 10
@@ -78,9 +79,11 @@ def _quality(work: Work, model: Model) -> Iterator[str]:
     scores = {name: float(values[0]) for name, values in score([model], with_press="never").items()}
     design = model.design
     about = "variance" if design.intercept else "sum of squares about zero"
+    weighted = " at the average weight" * bool(design.rows.source.weights)
+    sigma = format_cell(model.typical_sigma, ".4g") + weighted
     yield (
         f"It accounts for {100 * scores['r2']:.1f}% of the {about} of {design.candidates.response.label} "
-        f"in the rows fitted, with a residual standard error of {format_cell(model.sigma, '.4g')}."
+        f"in the rows fitted, with a residual standard error of {sigma}."
     )
     origin = work.origin(model)
     if origin is not None and (cv := work.runs[origin[0]].cv) is not None:
@@ -117,6 +120,7 @@ def _cautions(model: Model | None, collinearity: Collinearity, job: Job) -> Iter
         yield f"Some candidates depend exactly on each other ({groups}); their effects cannot be told apart."
     if model is None:
         return
+    yield from suspect_codes(model.design)
     if inflated := [label for label in model.labels if (collinearity.vif.get(label) or 0) > _HIGH_VIF]:
         named = ", ".join(inflated[:6]) + " and others" * (len(inflated) > 6)
         yield f"Other candidates could stand in for {named} (VIF above {_HIGH_VIF} among all candidates)."

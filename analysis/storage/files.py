@@ -5,7 +5,7 @@ import errno
 import os
 import secrets
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -48,6 +48,14 @@ def require_writable(path: FilePath, overwrite: bool = False) -> None:
             os.stat(target.parent)
             if not os.access(target.parent, os.W_OK):
                 raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+
+
+def require_no_input(path: FilePath, inputs: Iterable[str | None]) -> None:
+    """No result replaces a file that it came from, whatever the user has allowed."""
+    for name in filter(None, inputs):
+        with contextlib.suppress(OSError, ValueError):
+            if absolute(path).is_file() and absolute(path).samefile(absolute(name)):
+                raise RegselError(f"{path} is an input of this work.", "Write the result to another file.")
 
 
 @contextlib.contextmanager

@@ -100,6 +100,13 @@ class SavedPlan:
     def plan(self) -> Plan:
         return self.current.plan
 
+    @property
+    def files(self) -> list[str | None]:
+        parts = [*self.searches, *self.pinned, *filter(None, [self.chosen])]
+        return [
+            file for stamped in (self.current, *(part[0] for part in parts)) for file in stamped.plan.files
+        ]
+
 
 def save_plan(path: FilePath, work: Work, dataset: Dataset, overwrite: bool = False) -> Path:
     """`dataset` is the table as the current plan reads it."""

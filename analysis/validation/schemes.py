@@ -11,7 +11,7 @@ from regsel.analysis.design.design import Design
 from regsel.analysis.design.encoding import categories
 from regsel.analysis.design.folds import NEVER_HELD
 from regsel.analysis.design.roles import require_known
-from regsel.analysis.design.split import evenly_spaced, shuffled_within
+from regsel.analysis.design.split import evenly_spaced, group_numbers, shuffled_within, strata_of_groups
 from regsel.analysis.plan import CvSettings
 from regsel.data.arrays import Ints
 from regsel.data.errors import RegselError
@@ -92,9 +92,9 @@ class Scheme:
         return parts[0] if len(parts) == 1 else pd.concat(parts)
 
     def _units_of_rows(self) -> Ints | None:
-        """Numbered by first appearance, so that blocks of them are contiguous. None for single rows."""
+        """None for single rows."""
         if name := self.settings.groups:
-            groups = pd.factorize(categories(self._column(name))[0])[0]
+            groups = group_numbers(self._column(name))
             if groups.any():
                 return groups
             if not self._nested:
@@ -107,17 +107,10 @@ class Scheme:
         return np.asarray(np.cumsum(is_new) - 1)
 
     def _strata_of_units(self) -> "pd.Series[float] | None":
-        """A group's stratum is its mean of a number, or its most common level."""
         if not self.settings.strata:
             return None
         values = self._column(self.settings.strata)
-        if self._unit is None:
-            return values
-        if values.dtype.kind in "fM":
-            return values.groupby(self._unit).mean()
-        pairs = pd.DataFrame({"unit": self._unit, "level": categories(values)[0]})
-        most_common = pairs.value_counts().reset_index().drop_duplicates("unit")
-        return most_common.sort_values("unit")["level"]
+        return values if self._unit is None else strata_of_groups(values, self._unit)
 
     def _given_folds(self) -> Ints | None:
         if not (name := self.settings.fold_column):

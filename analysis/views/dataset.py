@@ -9,7 +9,7 @@ from regsel.analysis.output.blocks import Block, Cell, Heading, Paragraph, Secti
 from regsel.analysis.output.cells import counted
 from regsel.analysis.views.records import rows_record
 from regsel.data.dataset import Dataset
-from regsel.data.hints import hints
+from regsel.data.hints import hints, missing_codes
 from regsel.data.summary import Summary, summarise
 
 _BARS = " ▁▂▃▄▅▆▇"  # no full block, which would touch the row above
@@ -100,6 +100,14 @@ def rows_notes(design: Design, with_set_aside: bool = True) -> list[str]:
     if design.test is not None and design.test.source.dataset is not design.rows.source.dataset:
         notes += [f"Test rows: {note.message}" for note in design.test.source.dataset.notes]
     return notes
+
+
+def suspect_codes(design: Design) -> list[str]:
+    """Sentences on values in use that may stand for missing ones."""
+    source = design.rows.source
+    factors = {variable.sources[0] for variable in design.candidates.factors}
+    found = missing_codes(source.dataset, [name for name in source.names if name not in factors])
+    return [f"{hint.message} If so, give --missing={hint.value}." for hint in found]
 
 
 def dataset_sections(dataset: Dataset, design: Design | None = None) -> tuple[Section, ...]:

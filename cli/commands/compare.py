@@ -7,7 +7,7 @@ from regsel.analysis.design.build import build_design
 from regsel.analysis.model import fit_terms
 from regsel.analysis.run import run_search
 from regsel.analysis.settings import updated
-from regsel.analysis.views.dataset import rows_notes
+from regsel.analysis.views.dataset import rows_notes, suspect_codes
 from regsel.cli.call import Call, Result
 from regsel.data.errors import RegselError
 
@@ -30,7 +30,7 @@ def run(call: Call) -> Result:
         designs.append(design)
     require_real_drops(designs, methods)
     for number, (design, own) in enumerate(zip(designs, plans, strict=True), 1):
-        remarks += rows_notes(design)
+        remarks += rows_notes(design) + suspect_codes(design)
         design.summarise(call.job)
         for plan in own:
             method = plan.search.method

@@ -11,13 +11,15 @@ from regsel.analysis.storage.replay import reproduce
 from regsel.analysis.views.records import model_record, run_record
 from regsel.analysis.views.runs import run_sections
 from regsel.cli.call import Call, Result
-from regsel.cli.saving import check_targets, lasting, save_work
+from regsel.cli.saving import check_targets, lasting, protect, save_work
 
 
 def run(call: Call) -> Result:
     arguments = call.arguments
-    check_targets(call)
     saved = with_search(open_plan(arguments.plan_file))
+    protect(arguments, saved.files)
+    protect(arguments, [arguments.plan_file], but="save_plan")
+    check_targets(call)
     dataset, work = reproduce(saved, call.job, None, arguments.accept_changes, call.tell, arguments.data)
     for note in dataset.notes:
         call.tell(note.message)

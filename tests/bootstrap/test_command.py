@@ -2,8 +2,10 @@ import json
 
 import numpy as np
 import pytest
+import statsmodels.formula.api as smf
 from model_helpers import noise
 
+from regsel import analysis
 from regsel.cli.main import main
 
 
@@ -62,3 +64,42 @@ def test_formats_and_histograms(command):
 def test_bad_input_exits_with_one_message(command, words):
     status, message = command(*words)
     assert status == 2 and len(message.strip().splitlines()) == 1
+
+
+@pytest.fixture
+def panel(frame):
+    """Forty subjects, measured two to four times with the same result."""
+    return frame[:40].assign(subject=range(40)).iloc[np.repeat(range(40), 2 + np.arange(40) % 3)]
+
+
+def test_groups_are_resampled_whole(panel):
+    model = analysis.fit(panel, "y ~ a + b", groups="subject")
+    found = analysis.bootstrap_model(model, resamples=3000)
+    clustered = smf.ols("y ~ a + b", panel).fit(cov_type="cluster", cov_kwds={"groups": panel.subject})
+    np.testing.assert_allclose(list(found.standard_errors.values()), clustered.bse, rtol=0.12)
+    assert np.isfinite(found.intervals["a"].bca).all()
+    assert "40 groups of subject" in " ".join(found.notes)
+    by_rows = analysis.bootstrap_model(analysis.fit(panel, "y ~ a + b"))
+    assert by_rows.standard_errors["a"] < 0.7 * found.standard_errors["a"]
+
+
+def test_each_draw_of_groups_is_the_fit_to_its_rows(panel):
+    def slope(rows):
+        assert not (rows.groupby("subject").size() % panel.groupby("subject").size()).any()
+        return np.polyfit(rows.a, rows.y, 1)[0]
+
+    options = {"groups": "subject", "resamples": 30}
+    found = analysis.bootstrap_model(analysis.fit(panel, "y ~ a"), **options)
+    np.testing.assert_allclose(
+        found.draws[:, 1], analysis.bootstrap_statistic(panel, slope, **options).draws[:, 0]
+    )
+
+
+@pytest.mark.parametrize(
+    "words", ["-y y", "-y y --method lasso", "-y y --stability --criterion cv", "--statistic mean(a)"]
+)
+def test_every_kind_of_bootstrap_takes_groups(command, panel, tmp_path, words):
+    panel.to_csv(tmp_path / "table.csv", index=False)
+    words = [*words.split(), "--groups", "subject"]
+    assert "40 groups of subject" in " ".join(command(*words).split())
+    assert "--sample-rows" in command(*words, "--sample-rows", "50")[1]

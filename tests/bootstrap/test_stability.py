@@ -95,8 +95,8 @@ def test_resamples_that_cannot_be_searched_are_counted(monkeypatch):
 
 
 def test_a_sample_keeps_the_columns_of_the_folds():
-    frame = table(400).assign(g=np.arange(400) // 4)
-    found = stable(frame, 4, sample_rows=100, criterion="cv", groups="g")
+    frame = table(400).assign(g=np.arange(400) % 4)
+    found = stable(frame, 4, sample_rows=100, criterion="cv", fold_column="g")
     assert "sample of 100 of the 400 rows" in text_of(found.sections())
     assert found.term_frequencies["a"] == 1
 

@@ -51,9 +51,11 @@ def frame(tmp_path, monkeypatch):
         ("search -y y --example houses", "file and an example"),
         ("bootstrap -y y --lambda 2", "does not apply"),
         ("bootstrap --statistic mean(a) --weights c", "--weights does not go with"),
+        ("bootstrap -y y --blocks", "--blocks is for cross-validation"),
+        ("search -y y -o out.xlsx", "No format has the ending .xlsx"),
         ("describe --drop a", "No response"),
-        ("search -y y -o t.csv --overwrite", "holds the data"),
-        ("search -y y --report ./t.csv --overwrite", "holds the data"),
+        ("search -y y -o t.csv --overwrite", "is an input"),
+        ("search -y y --report ./t.csv --overwrite", "is an input"),
     ],
 )
 def test_an_option_without_effect_is_refused(capsys, line, words):
@@ -162,3 +164,12 @@ def test_a_full_disk_is_explained():
     with Path("/dev/full").open("wb") as full:
         done = regsel("describe", "t.csv", stdout=full, stderr=subprocess.PIPE)
     assert (done.returncode, done.stderr.count(b"\n"), b"disk is full" in done.stderr) == (2, 1, True)
+
+
+def test_a_likely_missing_code_is_pointed_out(capsys, frame):
+    frame.assign(y=frame.y.mask(frame.index < 5, -999)).to_csv("t.csv", index=False)
+    assert main(["search", "t.csv", "-y", "y", "--report", "report.md"]) == 0
+    assert "--missing=-999" in capsys.readouterr().err
+    assert "code for missing" in Path("report.md").read_text().split("## ")[1]
+    assert main(["search", "t.csv", "-y", "y", "--missing=-999"]) == 0
+    assert "code for missing" not in capsys.readouterr().err

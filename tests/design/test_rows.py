@@ -114,3 +114,12 @@ def test_zero_weights_leave_and_negative_ones_are_refused():
     assert design_of(frame, weights="w").n == 15
     with pytest.raises(RegselError, match="negative on line 1"):
         design_of(frame.assign(w=frame.w - 1), weights="w")
+
+
+@pytest.mark.parametrize("strata", [None, "g"])
+def test_a_test_set_takes_whole_groups(strata):
+    frame = with_factor(120).assign(subject=np.arange(120) % 24)
+    design = design_of(frame, groups="subject", test_fraction=0.25, test_strata=strata)
+    training, test = (rows.frame(["subject", "g"]) for rows in (design.rows, design.test))
+    assert test.subject.nunique() == 6 and set(test.subject).isdisjoint(training.subject)
+    assert strata is None or test.g.value_counts().tolist() == [10, 10, 10]

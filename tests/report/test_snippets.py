@@ -93,6 +93,21 @@ def test_a_snippet_reproduces_the_model_without_regsel(case):
     check(model)
 
 
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda frame: frame.to_csv(),
+        lambda frame: frame.assign(np=1.0, I=frame.c).to_csv(index=False),
+        lambda frame: frame.to_csv(index=False).replace("yes", '15" screen', 2),
+        lambda frame: frame.to_csv(index=False).replace("\n", ",\n").replace(",\n", "\n", 1),
+    ],
+    ids=["row names", "names of functions", "inch marks", "trailing commas"],
+)
+def test_other_columns_do_not_disturb_a_snippet(save):
+    Path("data.csv").write_text(save(table()))
+    check(searched(Source("data.csv"), method="full", formula="log(y) ~ a + I(b^2) + g")[1].chosen)
+
+
 def test_an_untidy_file_is_read_through_regsel():
     frame = with_gaps(table()).rename(columns=ODD_NAMES).replace("top", "-top")
     frame["day"] = np.datetime64("2020-01-01") + np.arange(80) * 7 % 80

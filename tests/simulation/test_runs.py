@@ -68,11 +68,13 @@ def test_batches_merge_to_the_mean_and_error_of_all_runs():
 )
 def test_memory_grows_only_by_the_values_kept(study, name, runs, kept):
     def peak(count):
-        tracemalloc.start()
-        study(name, Job(executor=SERIAL), runs=count)
-        highest = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return highest
+        peaks = []
+        for _ in range(3):  # the tracer also counts what other threads and first calls take
+            tracemalloc.start()
+            study(name, Job(executor=SERIAL), runs=count)
+            peaks.append(tracemalloc.get_traced_memory()[1])
+            tracemalloc.stop()
+        return min(peaks)
 
     peak(2)
     assert peak(10 * runs) - peak(runs) < 9 * runs * kept + 50_000

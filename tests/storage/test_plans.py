@@ -146,3 +146,12 @@ def test_any_name_survives_in_a_plan(source):
     work = Work(run.plan, (run,), chosen=run.chosen)
     save_plan("plan.toml", work, dataset)
     assert_same_work(reproduce(open_plan("plan.toml"), Job())[1], work)
+
+
+@pytest.mark.parametrize("words", ["-o data.csv", "--report data.csv", "-o plan.toml --format table"])
+def test_running_a_plan_replaces_none_of_its_inputs(source, words, capsys):
+    Path("plan.toml").write_text(f'{HEADER}{DATA}[terms]\nresponse = "y"\n')
+    before = [Path(name).read_text() for name in ("data.csv", "plan.toml")]
+    assert main(["run", "plan.toml", "--overwrite", *words.split()]) == 2
+    assert "is an input" in capsys.readouterr().err
+    assert [Path(name).read_text() for name in ("data.csv", "plan.toml")] == before
