@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
 from regsel.data.errors import RegselError
@@ -78,6 +79,13 @@ class Job(Progress):
     def silent(self) -> "Job":
         """For a part of the work whose own reports would mislead."""
         return Job(executor=self.executor, flag=self.flag)
+
+    def preliminary(self) -> "Job":
+        """For a first part that may take long, and whose results so far are not those of the work."""
+        listener = self.listener
+        return Job(
+            listener and (lambda update: listener(replace(update, partial=None))), self.executor, self.flag
+        )
 
 
 def open_executor(threads: int | None, scheduler: str | None) -> AbstractContextManager[Executor]:

@@ -8,6 +8,7 @@ from regsel.analysis.plan import Plan
 
 if TYPE_CHECKING:
     from regsel.analysis.comparison.entry import Entry
+    from regsel.analysis.design.design import Design
     from regsel.analysis.model import Model
     from regsel.analysis.output.blocks import Section
     from regsel.analysis.run import Run
@@ -37,6 +38,13 @@ class Work:
     @property
     def has_results(self) -> bool:
         return bool(self.runs or self.pinned or self.chosen or self.findings)
+
+    @property
+    def designs(self) -> list["Design"]:
+        """Of all its results."""
+        runs = [*self.runs, *(run for found in self.findings for run in found.runs if run)]
+        models = [self.chosen, *(pin.model for pin in self.pinned), *(found.model for found in self.findings)]
+        return [*(run.path.design for run in runs), *(model.design for model in models if model)]
 
     def with_finding(self, new: Finding) -> "Work":
         """It replaces an older one of the same name and model."""

@@ -51,6 +51,7 @@ class Source:
     file: str | None = None
     example: str | None = None
     read: ReadOptions = ReadOptions()
+    revision: int = 0  # raised by the app when a file proves to have changed, so that older results are stale
 
     @property
     def can_be_reopened(self) -> bool:

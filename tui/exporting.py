@@ -144,8 +144,10 @@ def write_report(bench: "Workbench") -> None:
 
     def write(file: str, overwrite: bool, job: Job) -> str:
         from regsel.analysis.report.report import report_markdown
+        from regsel.analysis.report.summary import EARLIER_MODEL
 
-        return wrote(write_file(file, report_markdown(work, dataset, job, _drawer(bench)), overwrite))
+        text = report_markdown(work, dataset, job, _drawer(bench))
+        return wrote(write_file(file, text, overwrite)) + f". {EARLIER_MODEL}" * (EARLIER_MODEL in text)
 
     ask_for_file(bench, "Write the report", suggested_file(bench, "report", ".md"), write, kernels="all")
 

@@ -12,7 +12,7 @@ from regsel.analysis.model import Model
 from regsel.analysis.output.blocks import Paragraph, Section
 from regsel.analysis.output.render import format_of
 from regsel.analysis.plan import Plan
-from regsel.analysis.settings import own_settings
+from regsel.analysis.settings import own_settings, updated
 from regsel.analysis.simulation.settings import RecoverySettings
 from regsel.analysis.storage.files import require_no_input
 from regsel.data.source import Source
@@ -24,12 +24,19 @@ if TYPE_CHECKING:
     from regsel.tui.workbench import Workbench
 
 Start = Callable[[str, Callable[[Job], Sequence[Section]]], None]  # a view's title, and the work to fill it
+_SEARCH_SECONDS = 1.0  # for each repeat of an exact search that has not been seen to end
 _LEVEL = next(setting for setting in own_settings(BootstrapSettings) if setting.name == "level")
 
 
 def _search_plan(bench: "Workbench", model: Model, found_by: Plan | None) -> Plan:
-    """The search that found the model or, for one made by hand, the current method."""
-    return found_by or replace(model.design.plan, search=bench.plan.search, cv=bench.plan.cv)
+    """The search that found the model, or that it was edited from, or else the current method."""
+    runs = [run for run in (bench.run, *reversed(bench.work.runs)) if run]
+    plan = found_by or next((run.plan for run in runs if run.path.design is model.design), None)
+    plan = plan or replace(model.design.plan, search=bench.plan.search, cv=bench.plan.cv)
+    ends = any(run.plan == plan and not run.path.stopped for run in runs)
+    if plan.search.method == "best" and plan.search.time_limit is None and not ends:
+        return updated(plan, {"time_limit": _SEARCH_SECONDS})
+    return plan
 
 
 def bootstrap(bench: "Workbench", model: Model, start: Start) -> None:

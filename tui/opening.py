@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from regsel.analysis.design.design import Design
 from regsel.analysis.job import Job, open_executor
 from regsel.analysis.output.blocks import Paragraph
 from regsel.analysis.plan import Plan, SplitSettings, TermSettings
-from regsel.analysis.settings import updated
+from regsel.analysis.settings import all_settings, updated
 from regsel.analysis.storage.saved_work import SavedWork, find_saved
 from regsel.analysis.work import Work
 from regsel.data.dataset import Dataset
@@ -37,6 +37,7 @@ class Opened:
     message: str = ""
     remarks: tuple[str, ...] = ()
     saved: tuple[SavedWork, ...] = ()
+    asked: Plan = field(default_factory=Plan)  # with the settings that the user gave
 
 
 def design_for(dataset: Dataset, plan: Plan, job: Job) -> Design | None:
@@ -119,7 +120,7 @@ class Opening:
 
         def read(job: Job) -> Opened:
             dataset = load(plan.source, job)
-            return replace(prepare(dataset, plan, job), saved=find_saved(dataset, plan.source))
+            return replace(prepare(dataset, plan, job), saved=find_saved(dataset, plan.source), asked=plan)
 
         failed = retry or partial(self._ask_how_to_read, plan)
         self.bench.tasks.start("plan", "Opening", read, self.arrive, failed, kernels=None)
@@ -146,10 +147,24 @@ class Opening:
         self.bench.begin(opened.dataset, opened.design, opened.work)
         self.bench.say(opened.message)
         if opened.saved:
-            choices = [Choice("Resume", s.description, partial(self._resume, s)) for s in opened.saved[:9]]
-            choices.append(Choice("Start afresh", "The saved work is kept.", lambda: None))
-            self.app.push_screen(Chooser(f"There is saved work on {opened.dataset.name}", choices))
+            self._offer(opened)
         self._show_remarks(opened)
+
+    def _offer(self, opened: Opened) -> None:
+        """Work that would overrule a setting that the user has just given comes after starting afresh."""
+        given = [
+            (setting, value)
+            for setting, value in all_settings(opened.asked)
+            if value != setting.default and setting.name != "test_file"  # a path has many spellings
+        ]
+        agreeing: list[Choice] = []
+        others: list[Choice] = []
+        for saved in opened.saved[:9]:
+            settings = list(all_settings(saved.plan))
+            choice = Choice("Resume", saved.description, partial(self._resume, saved))
+            (agreeing if all(pair in settings for pair in given) else others).append(choice)
+        choices = [*agreeing, Choice("Start afresh", "The saved work is kept.", lambda: None), *others]
+        self.app.push_screen(Chooser(f"There is saved work on {opened.dataset.name}", choices, narrows=False))
 
     def _show_remarks(self, opened: Opened) -> None:
         if opened.remarks:
@@ -181,7 +196,9 @@ class Opening:
                 open_plan(file), job, accept_changes=accept_changes, tell=remarks.append
             )
             saved = find_saved(dataset, work.plan.source)
-            return Opened(dataset, work, design_for(dataset, work.plan, job), "", tuple(remarks), saved)
+            return Opened(
+                dataset, work, design_for(dataset, work.plan, job), "", tuple(remarks), saved, work.plan
+            )
 
         def failed(error: RegselError) -> None:
             if isinstance(error, DataChanged) and not accept_changes:

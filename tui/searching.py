@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
+from regsel.analysis.criteria import RSS_CRITERIA
 from regsel.analysis.job import Job
 from regsel.analysis.methods.registry import METHODS
 from regsel.analysis.output.blocks import Table
@@ -67,7 +68,8 @@ class Searching:
                 return None
             if plan.search.method == "cv-forward" and path.details:  # its steps, with the error that steers
                 return BestSoFar(run, next(b for b in path.details()[0].blocks if isinstance(b, Table)))
-            return BestSoFar(run, criteria_table(run, ("r2", "adj_r2", "bic", "test_rmse")))
+            criterion = plan.search.criterion if plan.search.criterion in RSS_CRITERIA else "bic"
+            return BestSoFar(run, criteria_table(run, ("r2", "adj_r2", criterion, "test_rmse")))
 
         def done(run: Run) -> None:
             bench.add_run(run, replacing=earlier)

@@ -104,7 +104,7 @@ class Workbench:
     def change(self, plan: Plan, message: str = "", failed: Failed | None = None) -> None:
         """Move to another plan, or stay on this one if that one does not work."""
 
-        def moved() -> None:
+        def moved(plan: Plan) -> None:
             self.say(message)
             self._record(replace(self.work, plan=plan))
 
@@ -118,8 +118,8 @@ class Workbench:
         self._step(back=False)
 
     def _step(self, back: bool) -> None:
-        def moved() -> None:
-            work = self.history.step(self.work, back)
+        def moved(plan: Plan) -> None:
+            work = replace(self.history.step(self.work, back), plan=plan)
             what = f"a change ({difference(self.work, work)})"
             self.say(f"Undid {what}. U redoes it." if back else f"Redid {what}.")
             self._set(work)
@@ -129,20 +129,26 @@ class Workbench:
         else:
             self.say(f"There is nothing to {'undo' if back else 'redo'}.")
 
-    def _move_to(self, plan: Plan, moved: Callable[[], object], failed: Failed | None) -> None:
+    def _move_to(self, plan: Plan, moved: Callable[[Plan], object], failed: Failed | None) -> None:
         """Prepare the plan's rows; `moved` then puts the plan in force."""
-        current, same_source = self.dataset, plan.source == self.plan.source
+        plan = _revised(plan, self.plan.source.revision)
+        current, same_source, earlier = self.dataset, plan.source == self.plan.source, self.work.designs
 
-        def build(job: Job) -> tuple[Dataset, Design | None]:
+        def build(job: Job) -> tuple[Dataset, Design | None, str]:
             dataset = current if current is not None and same_source else load(plan.source, job)
-            return dataset, design_for(dataset, plan, job)
+            design = design_for(dataset, plan, job)
+            if changed := design and _changed_file(design, earlier):
+                design = design_for(dataset, _revised(plan, plan.source.revision + 1), job)
+            return dataset, design, changed or ""
 
-        def arrive(built: tuple[Dataset | None, Design | None]) -> None:
-            self.dataset, self.design = built
-            moved()
+        def arrive(built: tuple[Dataset | None, Design | None, str]) -> None:
+            self.dataset, self.design, changed = built
+            moved(_revised(plan, plan.source.revision + bool(changed)))
+            if changed:
+                self.say(f"{changed} has changed on disk. The results so far are for its earlier rows.")
 
         if self.is_current(plan):
-            arrive((self.dataset, self.design))
+            arrive((self.dataset, self.design, ""))
         else:
             self.tasks.start("plan", "Preparing the rows", build, arrive, failed, kernels=None)
 
@@ -202,3 +208,19 @@ class Workbench:
         self.tasks.forget_all()
         self.saver.close()
         self.resources.close()
+
+
+def _revised(plan: Plan, revision: int) -> Plan:
+    return replace(plan, source=replace(plan.source, revision=revision))
+
+
+def _changed_file(design: Design, earlier: list[Design]) -> str | None:
+    """The name of a file that has just been read as before, but no longer gave the same table."""
+    for other in (other for other in earlier if other.plan.source == design.plan.source):
+        pairs = [(design.rows, other.rows)]
+        if design.test and other.test and design.plan.split.test_file == other.plan.split.test_file:
+            pairs.append((design.test, other.test))
+        for new, old in ((new.source.dataset, old.source.dataset) for new, old in pairs):
+            if new is not old and new.fingerprint != old.fingerprint:
+                return new.name
+    return None

@@ -54,7 +54,7 @@ def stability(
     if search.method == "best" and criterion_of(search) in RSS_CRITERIA:
         plan = replace(plan, search=replace(search, only_best=True, nbest=1))
     job.report(Update("Searching the rows themselves"))
-    chosen = select_model(sample, plan, job.silent())
+    chosen = select_model(sample, plan, job.preliminary())
     job.check()
 
     def result(batches: list[Batch], stopped: bool = True) -> Stability:

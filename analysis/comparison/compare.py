@@ -84,7 +84,7 @@ def compare(entries: Sequence[Entry], plan: Plan, job: Job | None = None, quick:
         assumptions.append(assumption_tests(residuals))
         stabilities.append(stability(residuals, again, job))
     evidence = replace(evidence, assumptions=tuple(assumptions), stabilities=tuple(stabilities))
-    return Comparison(evidence, recommend(evidence))
+    return Comparison(evidence, recommend(evidence, plan))
 
 
 def _moved(model: Model, design: Design, job: Job) -> Model:

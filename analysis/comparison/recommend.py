@@ -14,6 +14,7 @@ from regsel.analysis.comparison.ftests import FTest
 from regsel.analysis.comparison.stability import STABILITY_LEVEL
 from regsel.analysis.inference.coefficients import listed, t_quantile
 from regsel.analysis.output.cells import format_cell
+from regsel.analysis.plan import Plan
 from regsel.analysis.validation.errors import CvErrors
 
 LEVEL = 0.05
@@ -63,12 +64,19 @@ class Recommendation:
 
     @property
     def text(self) -> str:
-        findings = [step.finding for step in self.steps if step.set_aside or step is self.steps[-1]]
+        undecided = self.decided_by is None
+        findings = [
+            step.finding
+            for step in self.steps
+            if step.set_aside or step is self.steps[-1] or (undecided and step.name == "prediction")
+        ]
         return " ".join([self.headline, *findings, self.overfitting])
 
 
-def recommend(evidence: Evidence) -> Recommendation:
-    left = sorted(range(len(evidence.models)), key=lambda i: _simplicity(evidence, i))
+def recommend(evidence: Evidence, plan: Plan) -> Recommendation:
+    """Of models that are the same on the common rows, one that belongs to the plan comes first."""
+    earlier = [entry.model.design.plan.design_key != plan.design_key for entry in evidence.entries]
+    left = sorted(range(len(evidence.models)), key=lambda i: (_simplicity(evidence, i), earlier[i]))
     steps: list[Step] = []
     rules: tuple[Callable[[Evidence, list[int]], Step], ...] = _stability, _prediction, _assumptions, _f_test
     for rule in rules:
@@ -158,8 +166,9 @@ def _lower_errors(evidence: Evidence, better: int, worse: int) -> Iterator[str]:
         if gap > needed:
             low, high = (format_cell(float(errors.rmse[i]), ".4g") for i in (better, worse))
             yield (
-                f"The {label} RMSE of {evidence.names[better]} is {low} and that of {evidence.names[worse]} "
-                f"{high}, a difference with a standard error of {format_cell(error, '.2g')}."
+                f"{evidence.names[worse]} predicts clearly worse than {evidence.names[better]}: "
+                f"its {label} RMSE is {high} against {low}, a difference with a standard error of "
+                f"{format_cell(error, '.2g')}."
             )
 
 
@@ -187,11 +196,24 @@ def _beaten(
 
 
 def _prediction(evidence: Evidence, left: list[int]) -> Step:
-    if evidence.test is None and evidence.cv is None:
+    label, held_out = ("CV", evidence.cv) if evidence.cv is not None else ("test", evidence.test)
+    if held_out is None:
         return Step("prediction", "Prediction is not judged, for want of held-out rows.")
-    return _step(
+    step = _step(
         "prediction", _beaten(evidence, left, _lower_errors), left, "No model predicts clearly better."
     )
+    errors = held_out.common
+    staying = sorted((i for i in left if i not in step.set_aside), key=lambda i: errors.rmse[i])
+    if len(staying) < 2:
+        return step
+    gap, error = (float(values[staying[1]]) for values in errors.difference(staying[0]))
+    if not error > 1e-9 * errors.rmse[staying[0]]:
+        return step
+    closest = (
+        f"The {label} RMSE of {evidence.names[staying[0]]} is {format_cell(gap, '.2g')} below that of "
+        f"{evidence.names[staying[1]]}, with a standard error of {format_cell(error, '.2g')}."
+    )
+    return Step("prediction", f"{step.finding} {closest}", step.set_aside)
 
 
 def _better_assumptions(evidence: Evidence, better: int, worse: int) -> Iterator[str]:

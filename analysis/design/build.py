@@ -169,7 +169,12 @@ def _with_forced(candidates: Candidates, plan: Plan) -> Candidates:
             if _canonical(label) in (_canonical(term.label), _canonical(whole_name(term)))
         ]
         exact = [t for t in same if candidates.terms[t].label == label]
-        forced += exact or same or [candidates.find(label)]
+        try:
+            forced += exact or same or [candidates.find(label)]
+        except RegselError as error:
+            raise RegselError(
+                f"'{label}' is forced, but would be no candidate term.", error.remedy
+            ) from error
     return replace(candidates, forced=candidates.with_needs(forced))
 
 

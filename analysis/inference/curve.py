@@ -16,6 +16,8 @@ from regsel.data.progress import Progress
 
 PLOTTED_ROWS = 5000
 _GRID = 101
+_MOST_TRIED = 8
+_REACH = 1.5  # ranges of the response, from its mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +29,8 @@ class Curve:
     grid: Floats
     fitted: Floats
     margin: Floats  # half the width of the confidence band; NaN where there is none
-    adjusted: bool  # the model has other predictors
+    held_at: str  # where the other predictors stay, if there are any
+    leaves_data: bool  # the curve runs far outside the range of the response
 
 
 def curve_choices(model: Model) -> tuple[str, ...]:
@@ -43,10 +46,13 @@ def _factors(model: Model) -> set[str]:
     }
 
 
-def fitted_curve(model: Model, predictor: str, job: Progress | None = None, level: float = 0.95) -> Curve:
-    """Other predictors stay at their median or commonest level. Points are the curve plus their residual."""
+def fitted_curve(
+    model: Model, predictor: str | None, job: Progress | None = None, level: float = 0.95
+) -> Curve:
+    """Points are the curve plus their residual. The default predictor is the first that can vary alone."""
     choices, candidates = curve_choices(model), model.design.candidates
-    require_known(predictor, choices, "predictor of the model")
+    if predictor is not None:
+        require_known(predictor, choices, "predictor of the model")
     names = list(dict.fromkeys([*candidates.sources, *candidates.response.sources]))
     frames = []
     for part in model.design.rows.sample(PLOTTED_ROWS, model.design.plan.seed).frames(names):
@@ -54,12 +60,47 @@ def fitted_curve(model: Model, predictor: str, job: Progress | None = None, leve
         frames.append(part[names])
     frame = pd.concat(frames, ignore_index=True)
     factors = _factors(model)
+    middles = {
+        name: _commonest(frame[name])
+        if name in factors
+        else int(np.argsort(frame[name].to_numpy())[len(frame) // 2])
+        for name in choices
+    }
+    # Among collinear predictors, no row need be anywhere near all the medians at once.
+    anchors = {
+        "their median or commonest level": middles,
+        "the values of the most typical row": dict.fromkeys(choices, _most_typical(frame, middles, factors)),
+    }
+    first = None
+    for name in choices[:_MOST_TRIED] if predictor is None else [predictor]:
+        for held_at, rows in anchors.items():
+            (job or Progress()).check()
+            curve = _along(model, frame, name, rows, held_at * (len(choices) > 1), level)
+            if not curve.leaves_data:
+                return curve
+            first = first or curve
+    assert first is not None
+    return first
+
+
+def _most_typical(frame: pd.DataFrame, middles: dict[str, int], factors: set[str]) -> int:
+    distance = np.zeros(len(frame))
+    for name, row in middles.items():
+        values = categories(frame[name])[0] if name in factors else numbers(frame, name)
+        away = np.abs(values - values[row])
+        distance += away > 0 if name in factors else away / (away.mean() or 1.0)
+    return int(distance.argmin())
+
+
+def _along(
+    model: Model, frame: pd.DataFrame, predictor: str, rows: dict[str, int], held_at: str, level: float
+) -> Curve:
+    """Each other predictor keeps its value in the row that `rows` gives for it."""
+    candidates, factors = model.design.candidates, _factors(model)
     typical = frame.copy()
-    for name in choices:
+    for name, row in rows.items():
         if name != predictor:
-            values = frame[name]
-            row = _commonest(values) if name in factors else np.argsort(values.to_numpy())[len(frame) // 2]
-            typical[name] = values.iloc[np.full(len(frame), row)].array
+            typical[name] = frame[name].iloc[np.full(len(frame), row)].array
 
     levels: tuple[str, ...] = ()
     if predictor in factors:
@@ -79,13 +120,15 @@ def fitted_curve(model: Model, predictor: str, job: Progress | None = None, leve
 
     solution, on_grid = model.solution, columns(along)
     with np.errstate(invalid="ignore"):  # a transformation may be undefined between or beside the rows
-        y = variable_values(candidates.response, frame) + (columns(typical) - columns(frame)) @ solution
+        observed = variable_values(candidates.response, frame)
+        y = observed + (columns(typical) - columns(frame)) @ solution
         fitted = on_grid @ solution + candidates.response.shift
         margin = np.full(len(grid), np.nan)
         if not why_no_errors(model):
             spread = model.sigma * np.linalg.norm(on_grid[:, model.in_use] @ whitener(model), axis=1)
             margin = t_quantile(level, model.residual_df) * spread
-    return Curve(predictor, levels, x, y, grid, fitted, margin, len(choices) > 1)
+    leaves_data = bool((np.abs(fitted - observed.mean()) > _REACH * np.ptp(observed)).any())
+    return Curve(predictor, levels, x, y, grid, fitted, margin, held_at, leaves_data and bool(held_at))
 
 
 def _commonest(values: "pd.Series[float]") -> int:

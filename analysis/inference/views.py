@@ -75,16 +75,16 @@ def curve_section(
     choices = curve_choices(model)
     if not choices and curve is None:
         return Section("Curve", [Paragraph("The model has no predictor to draw the fit along.")])
-    drawn = fitted_curve(model, choices[0] if curve is None else curve, job, level)
+    drawn = fitted_curve(model, curve, job, level)
     blocks: list[Block] = [plots.curve_chart(drawn, model.design.candidates.response.label, level)]
     if drawn.levels:
         blocks.append(
             Paragraph(listed([f"{k} = {name}" for k, name in enumerate(drawn.levels, 1)], 12) + ".")
         )
-    if drawn.adjusted:
-        blocks.append(
-            Paragraph("The curve and the points hold other predictors at their median or commonest level.")
-        )
+    if drawn.held_at:
+        warning = f" No rows are like that: {drawn.predictor} cannot vary alone, so the curve extrapolates."
+        text = f"The curve and the points hold other predictors at {drawn.held_at}."
+        blocks.append(Paragraph(text + warning * drawn.leaves_data))
     return Section("Curve", [*blocks, *_sample_note(len(drawn.x), model)])
 
 

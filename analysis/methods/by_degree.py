@@ -192,7 +192,7 @@ class DegreeSearch:
             for number, (step, model) in enumerate(zip(steps, models, strict=True))
         ]
         count = len(steps) - 2
-        summary = f"{count} {'step' if count == 1 else 'steps'} after the main effects; {ending}"
+        summary = f"{count} {'addition' if count == 1 else 'additions'} to the main effects; {ending}"
         details = partial(_sections, rows, self.scheme.description, f"{summary}. {self.tried:,} tries.")
         return ModelPath(models, summary, "step", stopped=stopped, final=len(steps) - 1, details=details)
 

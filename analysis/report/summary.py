@@ -17,6 +17,7 @@ from regsel.analysis.scores import score
 from regsel.analysis.views.dataset import suspect_codes
 from regsel.analysis.work import Work
 
+EARLIER_MODEL = "The model is from before the latest changes to the response, terms or rows."
 _HIGH_VIF = 10
 
 
@@ -53,7 +54,8 @@ def summary_section(
             Paragraph(model.formula, code="r"),
             Paragraph(" ".join([*_quality(work, model), *_verdict(model, comparison)])),
         ]
-    if cautions := list(_cautions(model, collinearity, job)):
+    earlier = [EARLIER_MODEL] * (design.plan.design_key != work.plan.design_key)
+    if cautions := [*earlier, *_cautions(model, collinearity, job)]:
         blocks.append(Paragraph(" ".join(cautions)))
     return Section("Summary", blocks)
 

@@ -11,6 +11,7 @@ from regsel.analysis.job import Job
 from regsel.analysis.methods.registry import METHODS
 from regsel.analysis.model import Model
 from regsel.analysis.output.blocks import Cell, Heading, Paragraph, Section, Table
+from regsel.analysis.output.cells import format_seconds
 from regsel.analysis.plan import Plan
 from regsel.analysis.run import select_model
 from regsel.analysis.simulation.predictors import from_design, rows_to_simulate
@@ -129,6 +130,8 @@ def recovery(
     note = f"The truth is this model's fit with normal noise, on {predictors.origin}."
     if model.selected:
         note += " Selection inflates coefficients, so the real odds tend to be lower."
+    if plan.search.time_limit is not None:
+        note += f" Each search is given at most {format_seconds(plan.search.time_limit)}."
     return hold_contest(contest, note, settings.runs, settings.seed, job or Job())
 
 

@@ -45,13 +45,15 @@ class SavedWork:
     @property
     def description(self) -> str:
         index = self.index
-        parts = ["the plan"]
+        terms = self.plan.terms
+        parts = [f"the plan for {terms.formula or terms.response or 'this table'}"]
         if not self.data_changed:
             runs = len(index.runs)
             parts += [f"{runs} finished search{'es' * (runs > 1)}"] if runs else []
             parts += ["an interrupted search"] if index.running is not None else []
             parts += [counted(len(index.pinned), "pinned model")] if index.pinned else []
-            parts += dict.fromkeys(f"the {found.name} results" for found in index.findings)
+            names = dict.fromkeys(found.name for found in index.findings)
+            parts += [f"other results ({', '.join(names)})"] if names else []
         text = (
             f"Saved {time.strftime('%d %b %Y at %H:%M', time.localtime(self.saved_at))}: {', '.join(parts)}."
         )

@@ -50,7 +50,7 @@ def _advice(state: State, is_estimated: bool) -> str:
     reached = int(state.proved().argmin())
     remedies.insert(0, f"set the largest size to about {max(reached - 1, 2)}")
     if state.best.last.size > 1:
-        remedies.insert(1, "prove only the best by BIC")
+        remedies.insert(1, "prove only the best by the criterion")
     return (
         f"{outlook} Stopping keeps the best models found, marked unproved. "
         f"To finish sooner, {', '.join(remedies[:-1])}, or {remedies[-1]}."

@@ -93,7 +93,7 @@ def criteria_table(run: Run, names: Sequence[str] | None = None) -> Table:
         label = {"elastic-net": "Mix", "relaxed-lasso": "γ"}.get(run.plan.search.method, "Rank")
         places.append(
             (
-                Heading(label, format=".3g"),
+                Heading(label, format=".6g"),
                 [int(m.variant) + 1 if label == "Rank" else m.variant for m in models],
             )
         )

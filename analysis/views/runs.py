@@ -41,7 +41,8 @@ def run_sections(run: Run, brief: bool = False) -> tuple[Section, ...]:
 
 def runs_table(runs: Sequence[Run], current: Plan | None = None) -> Table:
     """Each run's chosen model. A run on other rows or terms than the current plan's is marked as earlier."""
-    names = [name for name in ("bic", "cv_rmse", "test_rmse") if any(name in run.scores for run in runs)]
+    bic = "ebic" if runs and all(run.plan.search.criterion == "ebic" for run in runs) else "bic"
+    names = [name for name in (bic, "cv_rmse", "test_rmse") if any(name in run.scores for run in runs)]
     rows: list[list[Cell]] = []
     times = [f"{run.seconds:.4f} s" for run in runs]  # in one unit and one width, so that they sort
     width = max(map(len, times), default=0)

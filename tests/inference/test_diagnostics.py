@@ -188,3 +188,13 @@ def test_energy(shared, reference):
         ]
         assert values == pytest.approx([expected[key] for key in keys], rel=1e-8)
         np.testing.assert_allclose(coefficients(model).errors, [*expected["standard_errors"].values()], 1e-8)
+
+
+def test_the_default_curve_is_along_a_predictor_that_can_vary_alone():
+    frame = noise(200, "y a e c")
+    frame = frame.assign(b=frame.a + 1e-3 * frame.e, y=frame.y + 2 * frame.e + frame.c)
+    model = fitted(frame, "y ~ a + b + c")
+    assert fitted_curve(model, "a").leaves_data
+    curve = fitted_curve(model, None)
+    assert (curve.predictor, curve.leaves_data) == ("c", False)
+    assert frame.y.min() < curve.fitted.min() < curve.fitted.max() < frame.y.max()

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from model_helpers import noise
 
+from regsel.analysis.inference.toggle import toggle_term
 from regsel.analysis.output.render import render
 from regsel.analysis.storage import state_folder
+from regsel.tui.model_studies import _search_plan
 
 
 @pytest.fixture
@@ -141,7 +143,7 @@ async def test_a_race_comes_back_with_its_entries_and_pins(launch, table):
         await user.press("down", "space")
         board = user.app.frame.page.main.view.table.rows
     async with launch(table) as user:
-        assert "the Race results" in user.screen
+        assert "Race" in user.screen
         await user.press("enter")
         await user.press("3", "tab", "tab", "tab")
         assert list(user.app.frame.page.main.view.table.rows) == list(board)
@@ -209,3 +211,65 @@ async def test_a_study_on_the_data_set_belongs_to_its_plan(launch, table):
         assert "Mean F" in user.screen and "earlier plan" not in user.screen
         await user.press("1", "space", "7")
         assert "earlier plan" in user.screen
+
+
+@pytest.mark.parametrize(("file", "keys"), [("test.csv", ["i"]), ("t.csv", ["a"])])
+async def test_results_on_a_file_that_has_changed_are_stale(launch, table, file, keys):
+    Path("test.csv").write_text(table.read_text())
+    async with launch(table, response="y", test_file="test.csv") as user:
+        await user.press("4", "enter")
+        Path(file).write_text("".join(table.read_text().splitlines(keepends=True)[:41]))
+        await user.press("1", *keys)
+        said = user.screen
+        await user.press("u")
+        assert "has changed on disk" in said + user.screen
+        await user.press("4")
+        assert "earlier plan" in user.screen
+        await user.press("3", "enter")
+        await user.press("4")
+        assert "earlier plan" not in user.screen
+        await user.press("1", "i", "u", "4")
+        assert "earlier plan" not in user.screen
+
+
+async def test_saved_work_does_not_overrule_a_response_that_was_given(launch, table):
+    async with launch(table, response="y") as user:
+        await user.press("y", "i")
+    async with launch(table, response="y") as user:
+        assert "the plan for a" in user.screen
+        await user.press("2", "enter")
+        assert user.bench.plan.terms.response == "y"
+    async with launch(table) as user:
+        await user.press("z", "enter")
+        assert user.bench.plan.terms.response == "a"
+
+
+async def test_a_forced_product_goes_with_the_interactions(launch, table):
+    async with launch(table, response="y", force=["a"]) as user:
+        await user.press("i", "tab", "end", "m")
+        assert len(user.bench.plan.terms.force) == 2
+        await user.press("i")
+        assert (user.bench.plan.terms.interactions, user.bench.plan.terms.force) == (1, ("a",))
+
+
+async def test_a_report_prefers_the_current_plan_and_says_when_it_cannot(launch, table):
+    async with launch(table, response="y") as user:
+        await user.press("4", "enter")
+        await user.press("space", "1", "t", "enter", "enter")
+        await user.press("R", *"old.md", "enter")
+        assert "from before the latest changes" in " ".join(user.screen.split())
+        await user.press("3", "enter")
+        await user.press("4", "space", "R", *"new.md", "enter")
+    assert "from before the latest changes" in Path("old.md").read_text()
+    assert "held out for testing" in Path("new.md").read_text()
+
+
+async def test_studies_redo_the_search_that_a_model_came_from_and_never_an_endless_one(launch, table):
+    async with launch(table, response="y") as user:
+        await user.press("6")
+        assert _search_plan(user.bench, user.app.frame.page.model, None).search.time_limit == 1
+        await user.press("3", "enter")
+        best = user.bench.run
+        await user.press(*["down"] * 4, "enter")
+        assert user.bench.plan.search.method == "cv-forward"
+        assert _search_plan(user.bench, toggle_term(best.chosen, "a"), None) == best.plan

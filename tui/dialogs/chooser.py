@@ -35,10 +35,18 @@ class Chooser(Dialog):
     ]
     PROMPT = "type to narrow the list"
 
-    def __init__(self, heading: str, choices: Sequence[Choice], labels: tuple[str, str] = ("", "")) -> None:
+    def __init__(
+        self,
+        heading: str,
+        choices: Sequence[Choice],
+        labels: tuple[str, str] = ("", ""),
+        narrows: bool = True,
+    ) -> None:
+        """A list that comes up unasked should not narrow: keys typed ahead would change what Enter does."""
         super().__init__(heading)
         self.choices, self.labels = choices, labels
         self.entry = text_input(placeholder=self.PROMPT)
+        self.entry.display = narrows
         self.document = Document(cursor=True)
         self.document.can_focus = False
         self.detail = Bar(id="detail")  # in full, where the list has to cut it
@@ -51,7 +59,7 @@ class Chooser(Dialog):
         return self.entry, self.document, self.detail
 
     def opened(self) -> None:
-        self.set_focus(self.entry)
+        self.set_focus(self.entry if self.entry.display else None)
 
     def fit(self, width: int, height: int) -> None:
         self.detail.display = any(map(self._is_cut, self.choices))

@@ -216,15 +216,25 @@ class DatasetPage(Page):
 
     def action_interactions(self) -> None:
         adding = self.bench.plan.terms.interactions == 1
-        self.bench.edit(
-            f"{'Added' if adding else 'Removed'} the pairwise interactions.", interactions=1 + adding
-        )
+        message = f"{'Added' if adding else 'Removed'} the pairwise interactions."
+        self.bench.edit(message, interactions=1 + adding, force=self._forced_without(":", not adding))
 
     def action_powers(self) -> None:
         degree = self.bench.plan.terms.degree + 1 if self.bench.plan.terms.degree < 3 else 1
-        self.bench.edit(
-            ("Removed the powers.", "Added squares.", "Added squares and cubes.")[degree - 1], degree=degree
-        )
+        message = ("Removed the powers.", "Added squares.", "Added squares and cubes.")[degree - 1]
+        self.bench.edit(message, degree=degree, force=self._forced_without("^", degree == 1))
+
+    def _forced_without(self, sign: str, removing: bool) -> list[str]:
+        """A product or power that goes is no longer forced. One that the formula names does not go."""
+        terms = self.bench.plan.terms
+        return [
+            label
+            for label in terms.force
+            if not removing
+            or sign not in label
+            or label in self.dataset.columns
+            or label in (terms.formula or "")
+        ]
 
     def action_formula(self) -> None:
         plan = self.bench.plan

@@ -119,6 +119,7 @@ class Page(Vertical):
         except Pending:
             if self._waiting_since is None:
                 self._waiting_since = time.monotonic()
+                self.set_timer(_PATIENCE + 0.01, self._redraw_if_waiting)
             panes = Panes([Paragraph("\nWorking…")])
         except RegselError as error:
             self._waiting_since = None
@@ -133,6 +134,10 @@ class Page(Vertical):
             self._show(panes, self.places[self.view])
         elif time.monotonic() - self._waiting_since >= _PATIENCE:
             self._show(panes, self.places["waiting"])
+
+    def _redraw_if_waiting(self) -> None:
+        if self._waiting_since is not None and self.display:
+            self.redraw()
 
     def _show(self, panes: Panes, place: Place) -> None:
         self.main.styles.width = self._list_width(panes.main) if panes.side else "1fr"

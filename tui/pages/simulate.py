@@ -10,8 +10,8 @@ from textual.binding import Binding, BindingType
 
 from regsel.analysis.job import Job
 from regsel.analysis.output.blocks import Heading, Paragraph, Section, Table
-from regsel.analysis.settings import all_settings
-from regsel.analysis.simulation.studies import STUDIES, shareable
+from regsel.analysis.settings import Setting, all_settings
+from regsel.analysis.simulation.studies import STUDIES
 from regsel.analysis.storage.files import write_file
 from regsel.analysis.work import Finding
 from regsel.tui.dialogs.form import Retry, settings_form
@@ -23,6 +23,12 @@ from regsel.tui.palette import MUTED
 
 _NAMES = list(STUDIES)
 _STUDIES = Table("Studies", [Heading("Study")], [[study.title] for study in STUDIES.values()])
+
+
+def _shown(setting: Setting, value: Any) -> str:
+    """The list of settings can be exported, so it holds no identity number."""
+    hidden = setting.name == "identity" and value is not None
+    return "given" if hidden else value_text(setting, value) or when_empty(setting)
 
 
 class SimulatePage(Page):
@@ -66,11 +72,8 @@ class SimulatePage(Page):
         return {"Studies": self._studies} | results
 
     def _studies(self) -> Panes:
-        settings = all_settings(shareable(self.settings[self.study]))
-        lines = [
-            f"{setting.option.label}: {value_text(setting, value) or when_empty(setting)}"
-            for setting, value in settings
-        ]
+        settings = all_settings(self.settings[self.study])
+        lines = [f"{setting.option.label}: {_shown(setting, value)}" for setting, value in settings]
         return Panes([_STUDIES], [Paragraph(STUDIES[self.study].summary), Paragraph("\n".join(lines))])
 
     def status(self) -> Text:
