@@ -60,7 +60,9 @@ def bootstrap_statistic(
         if lost := len(frame) - int(complete.sum()):
             remarks += (f"Left out for a missing value: {counted(lost, 'row')}.",)
         columns = {name: values[complete] for name, values in columns.items()}
-        draws, on_groups = resamples(frame.take(np.flatnonzero(complete)) if lost else frame, len(frame) < dataset.row_count)
+        draws, on_groups = resamples(
+            frame.take(np.flatnonzero(complete)) if lost else frame, len(frame) < dataset.row_count
+        )
         name = expression.label if len(expression.label) <= _LONGEST_NAME else "statistic"
         remarks += (f"statistic = {expression.label}",) * (name != expression.label) + on_groups
         estimates = {name: float(expression(columns))}
