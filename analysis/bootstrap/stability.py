@@ -1,5 +1,6 @@
 """The stability of a search: the whole procedure, redone on each resample."""
 
+import contextlib
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from regsel.analysis.criteria import RSS_CRITERIA
 from regsel.analysis.design.design import Design
 from regsel.analysis.design.terms import INTERCEPT
 from regsel.analysis.job import Job
+from regsel.analysis.methods.best import best_of_each
 from regsel.analysis.model import Model, fit_terms
 from regsel.analysis.plan import SUBSET, Plan
 from regsel.analysis.run import criterion_of, select_model
@@ -87,6 +89,12 @@ def _search(shared: tuple[Design, Plan], indices: Ints, job: Job) -> Batch:
     indices = np.sort(indices)
     distinct = 1 + np.count_nonzero(np.diff(indices), axis=1)
     resamples = [design.resample(index) for index in indices]  # together, as they share the processor's cache
+    is_exact = plan.search.method == "best" and plan.search.only_best
+    if is_exact and _within(plan, design, int(distinct.min())) is plan:
+        with contextlib.suppress(RegselError):  # they are then searched one by one, to count the refusals
+            models = best_of_each(resamples, plan, job)
+            job.check()
+            return [_choice(model, design) for model in models]
     batch: Batch = []
     for resample, rows in zip(resamples, distinct.tolist(), strict=True):
         try:

@@ -12,7 +12,7 @@ from regsel.analysis.design.basis import Basis, learn_basis
 from regsel.analysis.design.rows import RowBlock, RowPart, Rows
 from regsel.analysis.design.terms import Candidates, Term
 from regsel.analysis.job import Job, Threads
-from regsel.analysis.linalg.factor import condense
+from regsel.analysis.linalg.factor import condense, factor_of_rows, is_tall
 from regsel.analysis.linalg.rank import Reduced, least_squares
 from regsel.analysis.linalg.scaling import from_unit_length, to_unit_length
 from regsel.analysis.plan import Plan
@@ -112,8 +112,21 @@ class Design:
     def resample(self, index: Ints) -> "Design":
         """The rows at `index`, which is sorted and may repeat them. The test rows stay as they are."""
         rows = self.rows.take(index)
-        summary = None if rows.source.whole is None else Summary.of(rows.gathered())
+        summary = None
+        if self._qr is not None and (factor := factor_of_rows(*self._qr[:2], index)) is not None:
+            logs = self._qr[2]
+            summary = Summary(factor, len(index), 0.0 if logs is None else float(logs[index].sum()))
+        elif rows.source.whole is not None:
+            summary = Summary.of(rows.gathered())
         return Design(self.plan, rows, self.account, self.test, summary)
+
+    @cached_property
+    def _qr(self) -> tuple[Floats, Floats, Floats | None] | None:
+        """Of tall rows that are at hand, with the logarithms of their weights."""
+        if self.rows.source.whole is None or not is_tall((block := self.rows.gathered()).matrix):
+            return None
+        q, r = np.linalg.qr(block.weighted)
+        return np.ascontiguousarray(q), r, None if block.weights is None else np.log(block.weights)
 
     def with_candidates(self, candidates: Candidates) -> "Design":
         """The same rows with other terms of the same variables."""

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.linalg import lapack
 
-from regsel.data.arrays import Floats, Mask
+from regsel.data.arrays import Floats, Ints, Mask
 
 _CACHED_CELLS = 60_000  # rows are taken in pieces that stay in the processor's cache
 _SHORT_WORK = 1e8  # multiplications: a few milliseconds
@@ -42,16 +42,33 @@ def merge(*blocks: Floats) -> Floats:
 
 def _shortened(block: Floats) -> Floats:
     """A tall block's Cholesky factor, far quicker than QR, where its conditioning makes that safe."""
-    if block.size < _CACHED_CELLS or len(block) < 8 * block.shape[1]:
+    if block.size < _CACHED_CELLS or not is_tall(block):
         return block
     gram = block.T @ block
     lengths = np.sqrt(gram.diagonal())
     if not 1e-100 < lengths.min() <= lengths.max() < 1e100:
         return block
-    unit, failed = lapack.dpotrf(gram / np.outer(lengths, lengths))
-    if failed or lapack.dtrcon(unit)[0] * _WELL_CONDITIONED < 1:
-        return block
-    return np.asarray(unit * lengths)
+    unit = _safe_cholesky(gram / np.outer(lengths, lengths))
+    return block if unit is None else unit * lengths
+
+
+def is_tall(block: Floats) -> bool:
+    return bool(len(block) >= 8 * block.shape[1])
+
+
+def _safe_cholesky(gram: Floats) -> Floats | None:
+    upper, failed = lapack.dpotrf(gram)
+    return None if failed or lapack.dtrcon(upper)[0] * _WELL_CONDITIONED < 1 else np.asarray(upper)
+
+
+def factor_of_rows(q: Floats, r: Floats, index: Ints) -> Floats | None:
+    """The factor of some rows of QR, by Cholesky, unless they lose a direction.
+
+    However collinear the columns, those of Q stay nearly orthonormal in a resample, and R is applied last.
+    """
+    rows = q.take(index, axis=0)
+    upper = _safe_cholesky(rows.T @ rows)
+    return None if upper is None else upper @ r
 
 
 def _triangle(blocks: Sequence[Floats]) -> Floats:

@@ -177,6 +177,8 @@ def _fit(reduced: Reduced, wanted: Mask, order: Ints) -> tuple[Mask, Floats, Flo
 
 def least_squares(reduced: Reduced, wanted: Mask) -> tuple[Mask, Floats, Floats]:
     """Estimable columns, slopes and RSS of each row of `wanted`. Of aliased columns, the first stay."""
+    if len(wanted) == 1:
+        return _fit(reduced, wanted, np.arange(wanted.size))[:3]
     # Taking the most used columns first lets the models of a path share their work.
     uses = wanted.sum(axis=0)
     order, rotated = (-uses).argsort(kind="stable"), reduced
@@ -185,7 +187,7 @@ def least_squares(reduced: Reduced, wanted: Mask) -> tuple[Mask, Floats, Floats]
     ):
         rotated = _rotated(reduced, order[:used])
     estimable, slopes, rss, any_aliased = _fit(rotated, wanted, order)
-    if any_aliased and len(wanted) > 1:
+    if any_aliased:
         rows = (estimable != wanted).any(axis=1)
         estimable[rows], slopes[rows], rss[rows], _ = _fit(reduced, wanted[rows], np.arange(len(order)))
     return estimable, slopes, rss

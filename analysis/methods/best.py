@@ -1,6 +1,7 @@
 """Exact best subset: the best models of every size, or the best by a criterion."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -26,6 +27,26 @@ from regsel.data.limits import require_memory
 
 def best_subset(design: Design, plan: Plan, job: Job) -> ModelPath:
     return _Request(design, plan.search, _goal(design, plan.search)).run(None, plan, job)
+
+
+def best_of_each(designs: Sequence[Design], plan: Plan, job: Job) -> list[Model]:
+    """The best model by the plan's criterion on each design, with no path around it.
+
+    Small searches go a stage at a time, as code that stays in the processor's cache runs faster.
+    """
+    load_kernels()
+    goals = [_goal(design, plan.search) for design in designs]
+    problems = list(map(problem_of, designs))
+    states = [begin(problem, goal, job) for problem, goal in zip(problems, goals, strict=True)]
+    models = []
+    for design, goal, problem, state in zip(designs, goals, problems, states, strict=True):
+        members, _, _, winner = ranked(state.best, problem.terms.root)
+        if state.finished and winner >= 0:
+            models.append(fit_members(design, members[winner : winner + 1], [True])[0])
+        else:
+            path = _Request(design, plan.search, goal).run(state, plan, job)
+            models.append(path.models[path.final or 0])
+    return models
 
 
 def _goal(design: Design, settings: SearchSettings) -> Goal:

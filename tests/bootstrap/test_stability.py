@@ -3,13 +3,14 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from model_helpers import blocks, column, design_of, noise, text_of
+from model_helpers import blocks, column, design_of, fitted, noise, text_of
 
 from regsel.analysis.bootstrap import stability as stability_module
 from regsel.analysis.bootstrap.draws import resample_indices
 from regsel.analysis.bootstrap.settings import BootstrapSettings
 from regsel.analysis.bootstrap.stability import stability
 from regsel.analysis.job import SERIAL, Job, Threads
+from regsel.analysis.model import fit_terms
 from regsel.analysis.run import select_model
 from regsel.data import progress
 from regsel.data.errors import RegselError
@@ -88,6 +89,7 @@ def test_resamples_that_cannot_be_searched_are_counted(monkeypatch):
         return select_model(design, plan, job)
 
     monkeypatch.setattr(stability_module, "select_model", fussy)
+    monkeypatch.setattr(stability_module, "best_of_each", lambda all, *rest: [fussy(d, *rest) for d in all])
     found = stable(table())
     refused = (resample_indices(1, 60, 0, 20) > 0).all(axis=1).sum()
     assert len(found.models) == 20 - refused
@@ -106,3 +108,19 @@ def test_a_stop_keeps_the_resamples_so_far(monkeypatch):
     job = Job(lambda update: update.partial and update.partial().sections() and job.cancel(), SERIAL)
     found = stable(table(), 5000, job=job)
     assert found.stopped and found.models == stable(table(), len(found.models)).models
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_resample_has_the_fit_of_its_own_rows(seed):
+    """With near and exact dependencies, an offset, an outlier, weights, and a level that gets lost."""
+    frame = noise(120, "a e c w y", seed)
+    frame = frame.assign(
+        b=frame.a + 1e-7 * frame.e, s=frame.a + frame.c, t=1e9 + frame.w, w=frame.w.abs() + 0.1
+    )
+    frame = frame.assign(g=["rare", *["u", "v"] * 59, "u"], y=frame.y + 1e6 * (frame.index == 5) * (seed % 2))
+    settings = {"formula": "y ~ a + b + c + s + t + g", "weights": "w"}
+    design = design_of(frame, **settings)
+    for index in np.sort(resample_indices(seed, 120, 0, 8)):
+        found, wanted = fit_terms(design.resample(index)), fitted(frame.iloc[index], **settings)
+        assert (found.size, found.rss) == (wanted.size, pytest.approx(wanted.rss, rel=1e-7))
+        assert found.design.summarise().log_weights == pytest.approx(wanted.design.summarise().log_weights)
