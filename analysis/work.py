@@ -46,6 +46,19 @@ class Work:
         models = [self.chosen, *(pin.model for pin in self.pinned), *(found.model for found in self.findings)]
         return [*(run.path.design for run in runs), *(model.design for model in models if model)]
 
+    def on_current_files(self) -> "Work":
+        """Without the searches and models from before a file changed, which nothing can reproduce."""
+
+        def holds(design: "Design") -> bool:
+            return design.plan.source.revision == self.plan.source.revision
+
+        return replace(
+            self,
+            runs=tuple(run for run in self.runs if holds(run.path.design)),
+            pinned=tuple(pin for pin in self.pinned if holds(pin.model.design)),
+            chosen=self.chosen if self.chosen and holds(self.chosen.design) else None,
+        )
+
     def with_finding(self, new: Finding) -> "Work":
         """It replaces an older one of the same name and model."""
         others = (old for old in self.findings if old.name != new.name or old.model is not new.model)

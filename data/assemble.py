@@ -8,6 +8,7 @@ import numpy as np
 
 from regsel.data.columns.convert import to_frame
 from regsel.data.columns.decide import Typing, decide, notes_on
+from regsel.data.columns.units import find_unit
 from regsel.data.dataset import Column, Dataset, Hint, Part
 from regsel.data.errors import RegselError
 from regsel.data.formats.raw import RawTable, Request
@@ -15,6 +16,7 @@ from regsel.data.limits import STREAM_ABOVE_CELLS, require_memory
 from regsel.data.passes import Stream, TypedPiece
 from regsel.data.progress import Progress
 from regsel.data.scan import Scan, scan
+from regsel.data.source import ReadOptions, Unit
 from regsel.data.totals import lines_of_totals
 
 _MOST_NOTES = 12
@@ -50,8 +52,13 @@ def assemble(
         }
 
     notes = list(table.notes)
+    if like is None and (units := _find_units(result, options)):
+        options = replace(options, units=units)
+        table = open_table(request := replace(request, options=options))
+        del result
+        result = scan(table, name, sampled, (), progress)
     totals = []
-    if like is None and not table.declared and options.footer_lines is None:
+    if not request.every_row and not table.declared and options.footer_lines is None:
         totals = lines_of_totals(result)
         notes += [_note_on_totals(totals)] if totals else []
     typings = decide_all()
@@ -86,6 +93,16 @@ def assemble(
 
 def _with_labels(request: Request, names: Sequence[str]) -> Request:
     return replace(request, options=replace(request.options, as_text=(*request.options.as_text, *names)))
+
+
+def _find_units(result: Scan, options: ReadOptions) -> tuple[tuple[str, Unit], ...]:
+    names = [
+        name
+        for name, tally in result.tallies.items()
+        if tally.words > tally.numbers + tally.dates and tally.order is None and name not in options.as_text
+    ]
+    columns = result.rows.finish() if names else {}
+    return tuple((name, unit) for name in names if (unit := find_unit(name, columns[name], options)))
 
 
 def _note_on_totals(lines: list[int]) -> Hint:
@@ -136,8 +153,7 @@ def _with_stream(dataset: Dataset, table: RawTable, result: Scan, typings: dict[
     checksum = hashlib.sha256()
     for name, typing in typings.items():
         tally = result.tallies[name]
-        counted = typing.column.kind == "factor" or typing.unit
-        labels = sorted((tally.labels or {}).items()) if counted else None
+        labels = sorted((tally.labels or {}).items()) if typing.column.kind == "factor" else None
         checksum.update(repr((typing.column.missing, tally.bits, labels)).encode())
     return replace(
         dataset,

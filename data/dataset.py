@@ -9,6 +9,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from regsel.data.source import Unit
+
 Kind = Literal["numeric", "factor", "text", "date"]
 
 
@@ -28,6 +30,7 @@ class Column:
     constant: bool = False
     row_counter: bool = False  # numbers the rows, as 1, 2, 3 or R's row names do
     day_first: bool | None = field(default=None, compare=False)  # in dates such as 01/02/2024, if it is known
+    unit: Unit | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

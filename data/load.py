@@ -23,12 +23,15 @@ def load(source: Source, progress: Progress | None = None) -> Dataset:
     return _load(source, None, progress or Progress())
 
 
-def load_like(source: Source, training: Dataset, progress: Progress | None = None) -> Dataset:
-    """Read rows to test or predict, typed as `training.columns` are. Every row is kept.
+def load_like(
+    source: Source, training: Dataset, progress: Progress | None = None, every_row: bool = True
+) -> Dataset:
+    """Read rows to test or predict, typed as `training.columns` are.
 
-    A factor has the training levels first, then any unseen ones. Columns may be absent.
+    A factor has the training levels first, then any unseen ones. Columns may be absent. With `every_row`,
+    empty rows and totals are kept.
     """
-    return _load(source, training, progress or Progress())
+    return _load(source, training, progress or Progress(), every_row)
 
 
 def from_frame(frame: pd.DataFrame, name: str = "data", options: ReadOptions | None = None) -> Dataset:
@@ -43,15 +46,16 @@ def frame_like(frame: pd.DataFrame, training: Dataset, name: str = "new rows") -
     return _from_frame(frame, _request(name, ReadOptions(), training), training)
 
 
-def _request(name: str, options: ReadOptions, training: Dataset | None) -> Request:
+def _request(name: str, options: ReadOptions, training: Dataset | None, every_row: bool = True) -> Request:
     if training is None:
         return Request(name, options)
     labelled = [column for column in training.columns.values() if column.kind in ("factor", "text")]
-    options = replace(options, as_text=(*options.as_text, *(column.name for column in labelled)))
-    return Request(name, options, frozenset(training.columns))
+    units = tuple((name, column.unit) for name, column in training.columns.items() if column.unit)
+    options = replace(options, as_text=(*options.as_text, *(column.name for column in labelled)), units=units)
+    return Request(name, options, frozenset(training.columns), every_row)
 
 
-def _load(source: Source, training: Dataset | None, progress: Progress) -> Dataset:
+def _load(source: Source, training: Dataset | None, progress: Progress, every_row: bool = False) -> Dataset:
     if source.example is not None:
         from regsel.data.examples import find_example
 
@@ -64,7 +68,7 @@ def _load(source: Source, training: Dataset | None, progress: Progress) -> Datas
     name = "standard input" if file == "-" else os.path.basename(os.path.abspath(file))
     return assemble(
         lambda request: open_table(file, request, progress),
-        _request(name, source.read, training),
+        _request(name, source.read, training, every_row),
         progress,
         training.columns if training else None,
     )

@@ -7,6 +7,18 @@ from regsel.data.fields import option
 
 
 @dataclass(frozen=True)
+class Unit:
+    """The text around each number of a column, and the decimal mark that goes with it."""
+
+    before: str
+    after: str
+    decimal: str
+
+    def __str__(self) -> str:
+        return f"{self.before} {self.after}".strip()
+
+
+@dataclass(frozen=True)
 class ReadOptions:
     """How to read a file. `None` leaves the choice to the reader."""
 
@@ -37,6 +49,7 @@ class ReadOptions:
     hold: Literal["memory", "stream"] | None = option(
         None, "Hold rows", "keep all rows in memory, or read them again for each pass (default: by size)"
     )
+    units: tuple[tuple[str, Unit], ...] = ()  # by column; the reader finds them, and reads again
 
     @property
     def lines_above(self) -> int:

@@ -12,7 +12,8 @@ from regsel.data.kept_rows import AllRows
 from regsel.data.scan import Scan
 
 _LABEL = f"(?i)(?:^|[ -]|sub)(?:{TOTAL_WORDS})(?:$|[ :])"
-_MOST_LABELLED = 1 / 3  # of the rows; a level that more of them have is no total
+_MOST_LABELLED = 5000
+_MOST_NESTED = 200  # subtotals within one total, other than the grand one
 
 
 def lines_of_totals(scan: Scan) -> list[int]:
@@ -45,14 +46,14 @@ def _labelled_totals(scan: Scan) -> list[int]:
     columns = scan.rows.finish()
     labelled = np.any([np.concatenate(list(map(_is_labelled, columns[name]))) for name in names], axis=0)
     rows = np.flatnonzero(labelled)
-    if not 0 < len(rows) <= _MOST_LABELLED * len(labelled):
+    numeric = [name for name, tally in scan.tallies.items() if tally.numbers > len(rows)]
+    if not 0 < len(rows) <= min(len(labelled) / 2, _MOST_LABELLED) or not numeric:
         return []
-    confirmed = np.zeros(len(rows), np.bool_)
-    for name, tally in scan.tallies.items():
-        if tally.numbers > len(rows):
-            confirmed |= _are_sums(np.concatenate(list(map(numbers_of, columns[name]))), rows)
-    # One match among many labels is chance. Where most match, the others are totals of totals.
-    return np.concatenate(scan.rows.lines)[rows].tolist() if 2 * confirmed.sum() > len(rows) else []
+    values = np.column_stack([np.concatenate(list(map(numbers_of, columns[name]))) for name in numeric])
+    below, last = _sum_up(values, rows), len(values) - 1
+    values[below] = np.nan
+    above = [last - row for row in _sum_up(values[::-1], last - rows[::-1])]
+    return [int(line) for line in np.concatenate(scan.rows.lines)[below + above]]
 
 
 def _is_labelled(cells: Cells) -> Mask:
@@ -63,14 +64,21 @@ def _is_labelled(cells: Cells) -> Mask:
     return found[cells.codes] if isinstance(cells, Spelled) else found
 
 
-def _are_sums(values: Floats, rows: Ints) -> Mask:
-    stated = values[rows]
-    parts = np.where(np.isfinite(values), values, 0.0)
-    parts[rows] = 0.0
-    ends = [*rows, len(parts) - 1]
-    sums, counts = (np.diff(np.r_[0, np.cumsum(x)[ends]]) for x in (parts, parts != 0))
-    matches = np.zeros(len(rows), np.bool_)
-    for total, count in ((sums[:-1], counts[:-1]), (sums[1:], counts[1:]), (sums.sum(), counts.sum())):
-        # Sums are often of more digits than were saved. Small whole numbers add up by chance.
-        matches |= (np.abs(stated - total) <= 1e-4 * np.abs(stated)) & (count > 1) & (np.abs(stated) > 10)
-    return matches
+def _sum_up(values: Floats, candidates: Ints) -> list[int]:
+    """The rows that, in most of their cells, hold the sum or mean of the data since the top or a total."""
+    present = np.isfinite(values)
+    cells = np.stack([np.where(present, values, 0.0), present], axis=1)  # to add up sums and counts alike
+    running, in_totals = np.cumsum(cells, axis=0), np.zeros(cells.shape[1:])
+    starts, found = [in_totals], []
+    for row in candidates.tolist():
+        so_far, stated = running[row] - cells[row] - in_totals, values[row]
+        sums, counts = (so_far - np.array([starts[0], *starts[-_MOST_NESTED:]])).swapaxes(0, 1)
+        # Totals are often of more digits than were saved. Small whole numbers add up by chance.
+        is_sum = (np.abs(stated - sums) <= 1e-4 * np.abs(stated)) & (counts > 0)
+        is_mean = (np.abs(stated * counts - sums) <= 1e-2 * np.abs(sums)) & (counts > 0)
+        most = 2 * (is_sum | is_mean).sum(axis=1) > present[row].sum()
+        if (most & (is_sum & (np.abs(stated) > 10)).any(axis=1)).any():
+            found.append(row)
+            starts.append(so_far)
+            in_totals = in_totals + cells[row]
+    return found

@@ -79,6 +79,8 @@ def ask_for_file(
     bench: "Workbench", heading: str, suggestion: str, write: Writer, kernels: str | None = None
 ) -> None:
     def submit(values: dict[str, Any], retry: Retry) -> None:
+        if not suggestion.endswith(".toml"):  # only a plan may replace the open plan
+            require_no_input(values["file"] or "", [bench.opening.plan_file])
         write_asking(bench, values["file"], write, retry, kernels)
 
     bench.app.push_screen(Form(heading, {FILE: suggestion}, submit))
@@ -159,7 +161,9 @@ def write_plan(bench: "Workbench") -> None:
     def write(file: str, overwrite: bool, job: Job) -> str:
         from regsel.analysis.storage.plans import save_plan
 
-        save_plan(file, work, dataset, overwrite)
-        return f"{wrote(file)}. `regsel run` reproduces it."
+        current = work.on_current_files()
+        save_plan(file, current, dataset, overwrite)
+        lost = " It leaves out the results from before the file changed." * (current != work)
+        return f"{wrote(file)}. `regsel run` reproduces it.{lost}"
 
     ask_for_file(bench, "Save the plan", suggested_file(bench, "plan", ".toml"), write)

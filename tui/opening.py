@@ -11,7 +11,7 @@ from regsel.analysis.design.design import Design
 from regsel.analysis.job import Job, open_executor
 from regsel.analysis.output.blocks import Paragraph
 from regsel.analysis.plan import Plan, SplitSettings, TermSettings
-from regsel.analysis.settings import all_settings, updated
+from regsel.analysis.settings import Setting, all_settings, updated
 from regsel.analysis.storage.saved_work import SavedWork, find_saved
 from regsel.analysis.work import Work
 from regsel.data.dataset import Dataset
@@ -73,9 +73,15 @@ def prepare(dataset: Dataset, plan: Plan, job: Job) -> Opened:
         return Opened(dataset, Work(bare), remarks=() if message else (error.cause, error.remedy))
 
 
+def _settings(plan: Plan) -> list[tuple[Setting, object]]:
+    test_file = plan.split.test_file and os.path.realpath(os.path.expanduser(plan.split.test_file))
+    return list(all_settings(updated(plan, {"test_file": test_file})))
+
+
 class Opening:
     def __init__(self, bench: "Workbench") -> None:
         self.bench, self.app = bench, bench.app
+        self.plan_file: str | None = None  # the latest that was opened
 
     def start(self, plan: Plan) -> None:
         """Connect to the workers, then open what the command line named."""
@@ -152,15 +158,11 @@ class Opening:
 
     def _offer(self, opened: Opened) -> None:
         """Work that would overrule a setting that the user has just given comes after starting afresh."""
-        given = [
-            (setting, value)
-            for setting, value in all_settings(opened.asked)
-            if value != setting.default and setting.name != "test_file"  # a path has many spellings
-        ]
+        given = [(setting, value) for setting, value in _settings(opened.asked) if value != setting.default]
         agreeing: list[Choice] = []
         others: list[Choice] = []
         for saved in opened.saved[:9]:
-            settings = list(all_settings(saved.plan))
+            settings = _settings(saved.plan)
             choice = Choice("Resume", saved.description, partial(self._resume, saved))
             (agreeing if all(pair in settings for pair in given) else others).append(choice)
         choices = [*agreeing, Choice("Start afresh", "The saved work is kept.", lambda: None), *others]
@@ -189,6 +191,8 @@ class Opening:
     def _open_plan(self, file: str, accept_changes: bool) -> None:
         from regsel.analysis.storage.plans import open_plan
         from regsel.analysis.storage.replay import DataChanged, reproduce
+
+        self.plan_file = file
 
         def replay(job: Job) -> Opened:
             remarks: list[str] = []

@@ -13,6 +13,7 @@ from regsel.analysis.design.design import Design
 from regsel.analysis.design.rows import Rows
 from regsel.analysis.design.split import group_numbers
 from regsel.analysis.job import Job
+from regsel.analysis.output.cells import counted
 from regsel.data.arrays import Ints
 from regsel.data.dataset import Dataset
 from regsel.data.errors import RegselError, Stopped
@@ -94,7 +95,13 @@ def resamples_of(
             "Resampling groups needs all their rows, and these are too many.",
             "Raise --sample-rows, or use fewer rows or terms.",
         )
-    group = group_numbers((frame.frame([groups]) if isinstance(frame, Rows) else frame)[groups])
+    column = (frame.frame([groups]) if isinstance(frame, Rows) else frame)[groups]
+    if missing := int(column.isna().sum()):
+        raise RegselError(
+            f"The group '{groups}' is missing in {counted(missing, 'row')}.",
+            "Give each row a group, or remove those.",
+        )
+    group = group_numbers(column)
     if (count := int(group.max()) + 1) < 3:
         raise RegselError(
             f"'{groups}' has too few groups to resample: {count}.", "Group by a column with more values."

@@ -57,6 +57,8 @@ def bootstrap_statistic(
         frame, remarks = _sample(dataset, names, settings.sample_rows, seed, job)
         columns = {name: numbers(frame, name) for name in expression.names}
         complete = ~np.isnan(list(columns.values())).any(axis=0)
+        if groups is not None:
+            complete &= frame[groups].notna().to_numpy()
         if lost := len(frame) - int(complete.sum()):
             remarks += (f"Left out for a missing value: {counted(lost, 'row')}.",)
         columns = {name: values[complete] for name, values in columns.items()}

@@ -78,7 +78,8 @@ def build_design(
     if test is None and plan.split.test_file is not None:
         from regsel.data.load import load_like
 
-        test = load_like(Source(plan.split.test_file, read=plan.source.read), dataset, progress)
+        test_source = Source(plan.split.test_file, read=plan.source.read)
+        test = load_like(test_source, dataset, progress, every_row=False)
     test_rows, test_lost, test_unseen = None, 0, 0
     if test is not None:
         test_rows, test_lost, test_unseen = _rows_of_test_table(test, candidates, required, plan)

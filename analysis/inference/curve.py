@@ -30,7 +30,7 @@ class Curve:
     fitted: Floats
     margin: Floats  # half the width of the confidence band; NaN where there is none
     held_at: str  # where the other predictors stay, if there are any
-    leaves_data: bool  # the curve runs far outside the range of the response
+    leaves_data: bool  # holding the others moves the rows far outside the range of the response
 
 
 def curve_choices(model: Model) -> tuple[str, ...]:
@@ -127,7 +127,7 @@ def _along(
         if not why_no_errors(model):
             spread = model.sigma * np.linalg.norm(on_grid[:, model.in_use] @ whitener(model), axis=1)
             margin = t_quantile(level, model.residual_df) * spread
-    leaves_data = bool((np.abs(fitted - observed.mean()) > _REACH * np.ptp(observed)).any())
+    leaves_data = bool((np.abs(y - observed.mean()) > _REACH * np.ptp(observed)).any())
     return Curve(predictor, levels, x, y, grid, fitted, margin, held_at, leaves_data and bool(held_at))
 
 

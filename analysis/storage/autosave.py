@@ -111,6 +111,9 @@ class Autosave:
                 tuple(run_file(run) if run else None for run in found.runs),
             )
 
+        # Runs and models carry their table's fingerprint, but a plan does not say that its file has changed.
+        revision = work.plan.source.revision
+        findings = [f for f in work.findings if f.plan is None or f.plan.source.revision == revision]
         index = Index(
             location(work.plan.source),
             to_tables(StampedPlan(work.plan, dataset.row_count, dataset.fingerprint), None),
@@ -118,7 +121,7 @@ class Autosave:
             stored(running, partial(run_document, running, with_details=False)) if running else None,
             tuple(Pin(pin.name, place(pin.model), _plan_tables(pin.plan)) for pin in work.pinned),
             place(work.chosen) if work.chosen else None,
-            tuple(map(finding_place, work.findings)),
+            tuple(map(finding_place, findings)),
         )
         if index == self._index:
             return

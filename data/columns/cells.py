@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from regsel.data.arrays import Floats, Ints, Mask
 from regsel.data.columns.dates import Dates
 from regsel.data.columns.levels import number_label
-from regsel.data.columns.numbers import POINT, NumberStyle, parse_numbers
-from regsel.data.source import ReadOptions
+from regsel.data.columns.numbers import COMMA, POINT, NumberStyle, parse_numbers
+from regsel.data.source import ReadOptions, Unit
 
 # Missing in any column.
 MISSING_MARKS = frozenset({
@@ -57,20 +57,22 @@ class CellRules:
     marks: frozenset[str] = MISSING_MARKS
     codes: tuple[float, ...] = ()  # numbers that mean missing
     as_text: bool = False
+    unit: Unit | None = None
 
 
 _USUAL_RULES = CellRules()
 
 
 def rules_for(name: str, options: ReadOptions, style: NumberStyle = POINT) -> CellRules:
-    if style == POINT and not (options.missing or options.not_missing or options.as_text):
+    if style == POINT and not (options.missing or options.not_missing or options.as_text or options.units):
         return _USUAL_RULES
     given = [clean(code.removeprefix(f"{name}=")) for code in options.missing]
     # A code may be typed with a decimal point although the file has commas.
     as_file, as_typed = (parse_numbers(pa.array(given, pa.string()), s) for s in (style, POINT))
     numbers = np.where(np.isnan(as_file), as_typed, as_file)
     marks = MISSING_MARKS.difference(options.not_missing).union(given)
-    return CellRules(style, marks, tuple(numbers[~np.isnan(numbers)]), name in options.as_text)
+    codes = tuple(numbers[~np.isnan(numbers)])
+    return CellRules(style, marks, codes, name in options.as_text, dict(options.units).get(name))
 
 
 def clean(cell: str) -> str:
@@ -140,10 +142,21 @@ def _spell(indices: pa.Array, spellings: pa.Array, rules: CellRules) -> Spelled:
     missing = is_among(spellings, rules.marks)
     numbers = np.full(len(spellings), np.nan)
     numbers[~missing] = parse_numbers(spellings.filter(~missing), rules.style)
+    if rules.unit is not None:
+        words = ~missing & np.isnan(numbers)
+        numbers[words] = _in_unit(spellings.filter(words), rules.unit)
     if rules.codes:
         missing |= np.isin(numbers, rules.codes)
         numbers[missing] = np.nan
     return Spelled(indices.to_numpy(), spellings, missing, numbers)
+
+
+def _in_unit(cells: pa.Array, unit: Unit) -> Floats:
+    """NaN where a cell is no number in this unit."""
+    bare = pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(cells, len(unit.before), -len(unit.after) or None))
+    numbers = parse_numbers(bare, COMMA if unit.decimal == "," else POINT)
+    has_unit = pc.and_(pc.starts_with(cells, unit.before), pc.ends_with(cells, unit.after))
+    return np.where(has_unit.to_numpy(zero_copy_only=False), numbers, np.nan)
 
 
 def _cleaned(cells: pa.Array) -> pa.Array:

@@ -13,7 +13,6 @@ from regsel.data.arrays import Floats, Ints
 from regsel.data.columns.cells import CellRules, Cells, Spelled, Words, from_arrow, from_numbers, numbers_of
 from regsel.data.columns.dates import Dates, parse_dates
 from regsel.data.columns.decide import Typing
-from regsel.data.columns.units import Unit
 from regsel.data.progress import Progress
 
 Scalar = TypeVar("Scalar", bound=np.generic)
@@ -27,9 +26,7 @@ def to_frame(
     for name, typing in typings.items():
         progress.check()
         pieces = columns.pop(name)
-        if typing.unit is not None:
-            values[name] = _joined([_in_unit(_spelled(cells), typing.unit) for cells in pieces])
-        elif typing.column.kind == "numeric":
+        if typing.column.kind == "numeric":
             numbers = _joined([numbers_of(cells) for cells in pieces])
             infinite = typing.column.missing and np.isinf(numbers).any()
             values[name] = np.where(np.isinf(numbers), np.nan, numbers) if infinite else numbers
@@ -47,10 +44,6 @@ def to_frame(
 
 def _joined(pieces: list[NDArray[Scalar]]) -> NDArray[Scalar]:
     return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-
-
-def _in_unit(cells: Spelled, unit: Unit) -> Floats:
-    return np.where(cells.missing, np.nan, unit.numbers(cells.spellings))[cells.codes]
 
 
 def _dates(cells: Cells, day_first: bool) -> Dates:

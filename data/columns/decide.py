@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from regsel.data.columns.cells import NUMBER_GAPS
 from regsel.data.columns.levels import merge_truth_values, near_twins, respell, sort_levels
 from regsel.data.columns.numbers import is_number
 from regsel.data.columns.tally import Tally
-from regsel.data.columns.units import Unit, common_unit
 from regsel.data.dataset import Column, Hint, Kind
 from regsel.data.errors import RegselError
 from regsel.data.source import ReadOptions
@@ -24,7 +22,6 @@ class Typing:
 
     column: Column
     respelled: dict[str, str] = field(default_factory=dict)
-    unit: Unit | None = None
 
 
 def named_as_identifier(name: str) -> bool:
@@ -42,13 +39,12 @@ def decide(
     """`declared` says that the format has types of its own; `like` is the column in the training data."""
     _require_one_decimal_mark(name, tally, options)
     kind = like.kind if like else _kind(name, tally, rows, options, declared)
-    if (measured := _with_unit(name, kind, tally, rows, options, like)) is not None:
-        return measured
     if kind == "numeric":
         counter = tally.numbers == rows and (
             tally.whole if name == ROW_NAMES else tally.counts_up and is_row_counter(name, tally.first, rows)
         )
-        return Typing(Column(name, kind, rows - tally.numbers, (), not tally.varies, counter))
+        unit = dict(options.units).get(name)
+        return Typing(Column(name, kind, rows - tally.numbers, (), not tally.varies, counter, unit=unit))
     if kind == "date":
         evidence = tally.date_evidence
         day_first = like.day_first if like else None
@@ -68,22 +64,6 @@ def decide(
     # Missing cells are a level of their own, so one label among gaps still tells rows apart.
     constant = len(levels) + bool(tally.missing) < 2
     return Typing(Column(name, kind, tally.missing, levels, constant), respelled=respelled)
-
-
-def _with_unit(
-    name: str, kind: Kind, tally: Tally, rows: int, options: ReadOptions, like: Column | None
-) -> Typing | None:
-    """A few values with a unit are as likely to be levels, such as doses, unless numbers are asked for."""
-    asked = kind == "numeric"
-    if not tally.words or tally.numbers or tally.dates or not tally.labels:
-        return None
-    if not asked and (like or name in options.as_text or tally.order or len(tally.labels) <= FEW_VALUES):
-        return None
-    labels = [label for label in tally.labels if label not in NUMBER_GAPS]
-    unit = common_unit(name, labels, options, any_text=asked)
-    if unit is None:
-        return None
-    return Typing(Column(name, "numeric", rows - tally.words, (), len(labels) < 2), unit=unit)
 
 
 def _require_one_decimal_mark(name: str, tally: Tally, options: ReadOptions) -> None:
@@ -130,7 +110,7 @@ def notes_on(typing: Typing, tally: Tally, options: ReadOptions, place: str) -> 
     name, kind = typing.column.name, typing.column.kind
     chosen = (*options.numeric, *options.as_text)
     stray = tally.first_word or (tally.first_date if kind == "numeric" else None)
-    if stray and kind in ("numeric", "date") and not typing.unit and name not in options.numeric:
+    if stray and kind in ("numeric", "date") and name not in options.numeric:
         others = tally.words + (tally.dates if kind == "numeric" else tally.numbers) - 1
         yield Hint(
             f'{name}, {place} {stray.line}: "{shorten(stray.text)}" is not a '
@@ -148,8 +128,8 @@ def notes_on(typing: Typing, tally: Tally, options: ReadOptions, place: str) -> 
     if kind == "numeric" and (cell := tally.first_infinite):
         more = f", like {tally.infinite - 1:,} more in that column" if tally.infinite > 1 else ""
         yield Hint(f"{name}, {place} {cell.line}: infinity counts as missing{more}.", name)
-    if kind == "numeric" and (tally.units or typing.unit):
-        signs = shorten(str(typing.unit)) if typing.unit else " and ".join(sorted(tally.units))
+    if kind == "numeric" and (tally.units or typing.column.unit):
+        signs = shorten(str(typing.column.unit)) if typing.column.unit else " and ".join(sorted(tally.units))
         yield Hint(f"{name} is read without {signs}; its numbers are as written, not converted.", name)
     if kind == "date" and tally.date_evidence.open_order and typing.column.day_first is None:
         yield Hint(f"The dates in {name} are read month first. --date-order dmy reads day first.", name)

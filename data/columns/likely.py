@@ -20,7 +20,7 @@ _MANY_LABELS = 200
 
 def likely_content(head: Sequence[str], rules: CellRules) -> Likely:
     """Any column can be read as labels, but that judges each distinct cell."""
-    if rules.as_text:
+    if rules.as_text or rules.unit:
         return "label"
     cells = [cell for cell in head if cell not in MISSING_MARKS]
     text, decimal = " ".join(cells), rules.style.decimal

@@ -44,15 +44,17 @@ def _detect(store: Store) -> str:
     # The sample must end between characters: at a multiple of four bytes, and before an ASCII byte.
     end = next((i for i in range(SAMPLE_BYTES, 0, -4) if head[i : i + 1].isascii()), None)
     # The library's threshold is meant for prose, and would refuse a table of figures and signs.
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         head[:end], cp_isolation=_CANDIDATES, threshold=math.inf, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    )
+    if (match := matches.best()) is None:
         raise RegselError(
             f"{store.name} is not text, nor a workbook or a Parquet, Stata, SPSS or SAS file.",
             "Save the table as CSV. If it is text after all, give --encoding.",
         )
-    return match.encoding
+    # It ranks by how prose-like the letters are, but Western text is never valid UTF-8 by chance.
+    is_utf8 = match.encoding == "cp1252" and any(other.encoding == "utf_8" for other in matches)
+    return "utf_8" if is_utf8 else match.encoding
 
 
 def wrong_encoding(name: str, encoding: str = "UTF-8") -> RegselError:

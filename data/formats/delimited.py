@@ -49,7 +49,7 @@ def open_delimited(store: Store, request: Request, spool: Spool, progress: Progr
     )
     tail = _records([line.decode(errors="replace") for line in tail_lines], dialect, request.name)[0]
     footer, footer_notes = find_footer(tail, head, len(names), request)
-    while request.expected is None and footer < len(tail) and not any(tail[-1 - footer]):
+    while not request.every_row and footer < len(tail) and not any(tail[-1 - footer]):
         footer += 1
     end = store.size - sum(map(len, tail_lines[len(tail_lines) - footer :]))
 
@@ -71,7 +71,7 @@ def open_delimited(store: Store, request: Request, spool: Spool, progress: Progr
     # The first and last rows of a short file overlap, and would all seem to repeat.
     heads = {name: cells[: len(head)] for name, cells in numeric.items() if name not in options.numeric}
     codes, code_notes = find_codes(heads if request.expected is None else {})
-    text_format = TextFormat(dialect, rules, likely, marks, options.pad_rows, request.expected is not None)
+    text_format = TextFormat(dialect, rules, likely, marks, options.pad_rows, request.every_row)
     details = [str(dialect), encoding, *["decimal comma"] * (COMMA in styles.values()), layout.how_read]
     return RawTable(
         names,

@@ -17,7 +17,6 @@ _STATISTIC = re.compile(
     r"|count|n|cv)[.:]?",
     re.I,
 )
-_ALSO_NAMES = ("max", "min", "sd", "se")  # of people and places, so one alone above a total is data
 
 
 def find_footer(
@@ -37,27 +36,27 @@ def find_footer(
 
 
 def _footer_length(upwards: Sequence[Row], others: Sequence[Row], width: int, request: Request) -> int:
-    length, has_summary = 0, False
+    length, has_summary, statistics = 0, False, 0
     for count, row in enumerate(upwards, 1):
-        label = next(filter(None, row))
         if _is_footer(row, others, width, request):
-            length, has_summary = count, has_summary or filled_cells(row) > 1
-        elif request.expected is not None or not (_STATISTIC.fullmatch(label) and _is_own(row, others)):
+            length, has_summary, statistics = count, has_summary or filled_cells(row) > 1, 0
+        elif not request.every_row and _STATISTIC.fullmatch(next(filter(None, row))) and _is_own(row, others):
+            statistics += 1
+            if has_summary and statistics > 1:  # one alone may be the last row of data: Max, SD or N
+                length = count
+        else:
             break
-        elif has_summary and (count > length + 1 or label.lower() not in _ALSO_NAMES):
-            length = count
     return length
 
 
 def _is_footer(row: Row, others: Sequence[Row], width: int, request: Request) -> bool:
     label = next(filter(None, row))
-    predicting = request.expected is not None
     alone = filled_cells(row) == 1 and is_word(label)
     if alone and len(row) < width:
         return True
     # In a short table, Average may well be a grade that only the last row has.
     summary = _TOTAL.fullmatch(label) or (_MEAN.fullmatch(label) and len(others) > 20)
-    return not predicting and bool(summary or (alone and width > 2)) and _is_own(row, others)
+    return not request.every_row and bool(summary or (alone and width > 2)) and _is_own(row, others)
 
 
 def _is_own(row: Row, others: Sequence[Row]) -> bool:

@@ -37,7 +37,8 @@ class Request:
 
     name: str
     options: ReadOptions
-    expected: frozenset[str] | None = None  # the training columns, when reading rows to predict
+    expected: frozenset[str] | None = None  # the training columns, when reading rows to test or predict
+    every_row: bool = False  # empty rows and totals too, as each gets a prediction
 
 
 @dataclass(frozen=True)

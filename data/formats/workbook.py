@@ -86,12 +86,11 @@ def open_workbook(store: Store, request: Request) -> RawTable:
         name: [clean(c) for c in cells[:HEAD_ROWS] if isinstance(c, str)] for name, cells in columns.items()
     }
     styles = choose_styles(typed, options)
-    predicting = request.expected is not None
     piece = ArrayPiece(
         {name: _to_arrow(cells, styles[name].decimal) for name, cells in columns.items()},
         {name: rules_for(name, options, styles[name]) for name in names},
         len(rows),
-        [] if predicting else [i for i, row in enumerate(rows) if all(cell == "" for cell in row)],
+        [] if request.every_row else [i for i, row in enumerate(rows) if all(cell == "" for cell in row)],
     )
     return RawTable(
         names,
@@ -115,11 +114,12 @@ def _merged_ranges(book: CalamineWorkbook, sheet: str) -> list[Range]:
 
 def _fill_merged(rows: list[list[Any]], ranges: list[Range], first_row: int, first_column: int) -> None:
     """A cell that is merged down over several rows is stored in the first alone, but holds for all."""
+    empty = {i for i, row in enumerate(rows) if all(cell == "" for cell in row)}  # the rest of a tall record
     for (top, left), (bottom, _) in ranges:
         top, bottom, column = top - first_row, bottom - first_row, left - first_column
         if 0 <= top < len(rows) and 0 <= column < len(rows[top]):
-            for row in rows[top + 1 : bottom + 1]:
-                row[column] = rows[top][column]
+            for i in set(range(top + 1, min(bottom + 1, len(rows)))) - empty:
+                rows[i][column] = rows[top][column]
 
 
 def _choose_sheet(

@@ -255,7 +255,24 @@ def test_labels_with_numbers_in_them_stay_labels(column, cells):
     assert column(cells * 3).columns["x"].kind == "factor"
 
 
+def test_new_rows_take_the_training_unit_and_no_other(column, write):
+    training = column([f"{n} kg" for n in range(20)] + ["-999 kg"], missing=("-999",))
+    assert training.columns["x"].missing == 1
+    cells = [".5 kg", "−5 kg", "12kg", "7", "500 g", "5k", "<5", "unknown"]
+    new = load_like(Source(str(write("y,x\n" + "".join(f"1,{c}\n" for c in cells), "new.csv"))), training)
+    np.testing.assert_array_equal(new.frame["x"], [0.5, -5, 12, 7, *[np.nan] * 4])
+
+
+def test_a_unit_holds_for_more_values_than_a_factor_could_have(column):
+    assert column([f"{n}.5 kg" for n in range(60_000)]).frame["x"].iloc[-1] == 59_999.5
+
+
+def test_a_short_file_of_signs_is_read_as_utf8(read):
+    assert read("w,t\n5 kg,−5 °C\n6 kg,−7 °C\n").frame["t"].tolist() == ["−5 °C", "−7 °C"]
+
+
 def test_numeric_reads_the_numbers_in_labels(column):
+    assert column(["week-1", "week-12"] * 3, numeric=("x",)).frame["x"].tolist() == [1, 12] * 3
     assert column(["week 1", "week 12"] * 3, numeric=("x",)).frame["x"].tolist() == [1, 12] * 3
 
 

@@ -111,3 +111,14 @@ def test_a_merged_cell_holds_for_all_its_rows(read, table, tmp_path):
         first += count
     book.save(tmp_path / "merged.xlsx")
     assert read(tmp_path / "merged.xlsx").fingerprint == from_frame(table).fingerprint
+
+
+def test_a_record_that_is_two_rows_tall_counts_once(read, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["x", "y"])
+    for n in range(10):
+        for letter, value in (("A", n * 1.5), ("B", n**2 + 0.5)):
+            book.active[f"{letter}{2 * n + 2}"] = value
+            book.active.merge_cells(f"{letter}{2 * n + 2}:{letter}{2 * n + 3}")
+    book.save(tmp_path / "tall.xlsx")
+    assert read(tmp_path / "tall.xlsx").row_count == 10

@@ -2,6 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from regsel.data.load import load_like
+from regsel.data.source import Source
+
 
 @pytest.fixture
 def rows():
@@ -37,3 +40,17 @@ def test_rows_that_only_sound_like_summaries_stay(read, rows):
     rows.loc[[4, 11, 29], "name"] = ["Total Energies", "Total", "Max"]
     assert read(rows.to_csv(index=False)).row_count == 30
     assert read(pd.concat([rows, summary("Sum", rows)]).to_csv(index=False)).row_count == 30
+
+
+def test_each_labelled_row_is_judged_by_its_own_numbers(read, rows):
+    rows.loc[[2, 20], "name"] = "Colgate Total", "Total Recall"
+    rows.loc[2, "y"] = rows.y[:2].sum().round(2)
+    whole = pd.concat(LAYOUTS["subtotals"](rows)).to_csv(index=False)
+    assert read(whole).fingerprint == read(rows.to_csv(index=False)).fingerprint
+
+
+def test_totals_leave_a_test_file_but_not_one_to_predict(read, rows, write):
+    training, whole = read(rows.to_csv(index=False)), pd.concat(LAYOUTS["subtotals"](rows))
+    source = Source(str(write(whole.to_csv(index=False), "new.csv")))
+    assert load_like(source, training, every_row=False).row_count == 30
+    assert load_like(source, training).row_count == 33

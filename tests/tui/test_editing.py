@@ -5,8 +5,11 @@ import pytest
 from model_helpers import noise
 
 from regsel.analysis.inference.toggle import toggle_term
+from regsel.analysis.job import Job
 from regsel.analysis.output.render import render
 from regsel.analysis.storage import state_folder
+from regsel.analysis.storage.plans import open_plan
+from regsel.analysis.storage.replay import reproduce
 from regsel.tui.model_studies import _search_plan
 
 
@@ -230,6 +233,8 @@ async def test_results_on_a_file_that_has_changed_are_stale(launch, table, file,
         assert "earlier plan" not in user.screen
         await user.press("1", "i", "u", "4")
         assert "earlier plan" not in user.screen
+        await user.press("S", *"p.toml", "enter")
+    assert len(reproduce(open_plan("p.toml"), Job())[1].runs) == 1
 
 
 async def test_saved_work_does_not_overrule_a_response_that_was_given(launch, table):
