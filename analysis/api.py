@@ -219,7 +219,7 @@ def simulate(study: str, data: Data | None = None, model: str | None = None, **o
     from regsel.analysis.simulation.predictors import design_of_predictors
     from regsel.analysis.simulation.recovery import recovery
     from regsel.analysis.simulation.settings import RecoverySettings
-    from regsel.analysis.simulation.studies import RECOVERY, STUDIES
+    from regsel.analysis.simulation.studies import RECOVERY, STUDIES, require_no_drawing
 
     require_known(study, [*STUDIES, RECOVERY], "study")
     with _job(options) as job:
@@ -239,6 +239,7 @@ def simulate(study: str, data: Data | None = None, model: str | None = None, **o
         options = {name: value for name, value in options.items() if not hasattr(terms, name)}
         plan = Plan(terms=terms)
         settings = updated(STUDIES[study].settings, {"use_data": True, **options})
+        require_no_drawing(settings, STUDIES[study].settings)
         return STUDIES[study].run(settings, job, design_of_predictors(_dataset(data), plan))
 
 

@@ -29,6 +29,7 @@ def _ignored(plan: Plan, methods: Collection[str]) -> Iterator[tuple[str, Regsel
         ("criterion", has_fixed_penalty(search), "has one penalty to choose from", "Give several, or none."),
         ("p_enter", search.stop_rule != "p", "needs a rule that uses it", "Add --stop-rule p."),
         ("p_remove", search.stop_rule != "p", "needs a rule that uses it", "Add --stop-rule p."),
+        ("test_sheet", split.test_file is None, "needs the workbook that holds it", "Add --test."),
         ("test_value", split.test_column is None, "needs the column that holds it", "Add --test-column."),
         ("test_strata", split.test_last, "cannot balance the last rows", "Leave out one of the two."),
     ):  # fmt: skip

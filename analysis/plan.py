@@ -49,6 +49,9 @@ class SplitSettings:
     """Which rows are test rows. At most one of the file, the column and the fraction is set."""
 
     test_file: str | None = option(None, "Test file", "a file of test rows", flag="--test", metavar="FILE")
+    test_sheet: str | None = option(
+        None, "Test sheet", "the sheet of the test file, which may then be the data's own workbook"
+    )
     test_column: str | None = option(None, "Test column", "a column that marks test rows", metavar="COLUMN")
     test_value: str | None = option(
         None, "Test value", "the value in that column that marks them (default: what the names say)"

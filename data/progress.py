@@ -48,6 +48,11 @@ class Progress:
         """Whether a report would be passed on now; ask before preparing a costly one."""
         return self.listener is not None and time.monotonic() >= self._next_report
 
+    def announce(self, update: Update) -> None:
+        """Report a new stage, however recent the last report: the next may be long in coming."""
+        self._next_report = 0.0
+        self.report(update)
+
     def report(self, update: Update) -> None:
         if self.listener is not None and self.due:
             self._next_report = time.monotonic() + REPORT_INTERVAL

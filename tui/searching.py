@@ -11,7 +11,7 @@ from regsel.analysis.methods.registry import METHODS
 from regsel.analysis.output.blocks import Table
 from regsel.analysis.output.cells import format_seconds
 from regsel.analysis.path import ModelPath
-from regsel.analysis.plan import SUBSET, Plan
+from regsel.analysis.plan import SUBSET, CvSettings, Plan
 from regsel.analysis.run import Run, finish_run, run_search, with_defaults
 from regsel.analysis.views.criteria import criteria_table
 from regsel.analysis.views.runs import run_headline
@@ -77,7 +77,13 @@ class Searching:
             onward = "" if bench.app.frame.number == CRITERIA else " 4 shows the criteria."
             if run.path.resume is not None and bench.app.frame.number == SEARCH:
                 onward = " n goes on, and 4 shows the criteria."
-            bench.say(f"{run_headline(run)} It took {format_seconds(run.seconds)}.{onward}")
+            unvalidated = plan.cv != CvSettings() and run.cv is None and not run.path.stopped
+            took = (
+                "Its cross-validation was stopped."
+                if unvalidated
+                else f"It took {format_seconds(run.seconds)}."
+            )
+            bench.say(f"{run_headline(run)} {took}{onward}")
 
         def failed(error: RegselError) -> None:
             saver.running = None

@@ -116,7 +116,12 @@ class Tasks:
 
         task = self.running[name] = Task(Job(listen, self.executor), Update(message), stoppable, writes)
         threading.Thread(target=run, name=f"regsel-{name}", daemon=True).start()
-        self.app.frame.set_timer(_QUIET_START + 0.01, lambda: post(lambda: None, last=False))
+
+        def tick(seconds: float) -> None:
+            """Clocks go on while a worker has nothing to say."""
+            self.app.frame.set_timer(seconds, lambda: post(lambda: tick(1.0), last=False))
+
+        tick(_QUIET_START + 0.01)
 
     def forget(self, name: str) -> None:
         """Stop a task and ignore whatever it still has to say."""

@@ -19,7 +19,7 @@ from regsel.data.errors import RegselError
 from regsel.data.load import load
 from regsel.tui.frame import COMPARE
 from regsel.tui.history import History, difference
-from regsel.tui.opening import Opening, design_for
+from regsel.tui.opening import Opening, design_for, prepare
 from regsel.tui.saver import Saver
 from regsel.tui.searching import Searching
 from regsel.tui.tasks import Tasks
@@ -100,6 +100,24 @@ class Workbench:
     def apply(self, plan: Plan, failed: Failed | None = None) -> None:
         """Take the plan that a form has made."""
         self.change(plan, failed=failed)
+
+    def reread(self, plan: Plan, failed: Failed) -> None:
+        """Take other read options. With other columns, as on another sheet, the roles start afresh."""
+        names = list(self.dataset.columns) if self.dataset else []
+
+        def afresh(error: RegselError) -> None:
+            def read(job: Job) -> Plan:
+                dataset = load(plan.source, job)
+                if list(dataset.columns) == names:
+                    raise error
+                return prepare(dataset, Plan(plan.source, seed=plan.seed), job).work.plan
+
+            message = "The columns are different, so their roles start afresh. u goes back."
+            self.tasks.start(
+                "plan", "Reading", read, lambda bare: self.change(bare, message, failed), failed, kernels=None
+            )
+
+        self.change(plan, failed=afresh)
 
     def change(self, plan: Plan, message: str = "", failed: Failed | None = None) -> None:
         """Move to another plan, or stay on this one if that one does not work."""

@@ -3,6 +3,7 @@
 Each step sets aside the models that are clearly worse, and the first to leave one model decides.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -12,6 +13,7 @@ import numpy as np
 from regsel.analysis.comparison.evidence import Evidence
 from regsel.analysis.comparison.ftests import FTest
 from regsel.analysis.comparison.stability import STABILITY_LEVEL
+from regsel.analysis.inference.assumptions import ON_FITTED
 from regsel.analysis.inference.coefficients import listed, t_quantile
 from regsel.analysis.output.cells import format_cell
 from regsel.analysis.plan import Plan
@@ -34,7 +36,10 @@ THRESHOLDS: dict[StepName, str] = {
         f"Assumptions are clearly better if a model passes at {LEVEL:.0%} a test that the other fails at "
         f"{CLEAR_FAILURE:.2%}, two standard errors further out, and never the other way round."
     ),
-    "F test": f"The smaller model is kept unless the F test rejects it at {LEVEL:.0%}.",
+    "F test": (
+        f"The smaller model is kept unless the F test rejects it at {LEVEL:.0%}. Terms that a search chose "
+        "must also lower the CV error, or stay significant after allowing for the other choices."
+    ),
 }
 _REASONS: dict[StepName, str] = {
     "stability": "the stability of its coefficients",
@@ -96,7 +101,7 @@ def recommend(evidence: Evidence, plan: Plan) -> Recommendation:
             f"Nothing separates the models {among}. Use {name}, the {'closest fit' if tied else 'simplest'}."
         )
     elif decided_by == "F test" and not any(
-        t.p < LEVEL for t in _tests_among(evidence, rivals) if t.other == chosen
+        _rejects(evidence, t) for t in _tests_among(evidence, rivals) if t.other == chosen
     ):
         separated = False
         headline = (
@@ -156,7 +161,7 @@ def _stability(evidence: Evidence, left: list[int]) -> Step:
 def _lower_errors(evidence: Evidence, better: int, worse: int) -> Iterator[str]:
     """The evidence, if any, that one model predicts clearly better than another."""
     for label, held_out in ("test", evidence.test), ("CV", evidence.cv):
-        if held_out is None:
+        if held_out is None or (label == "test" and _was_chosen_on_test_rows(evidence, better)):
             continue
         errors = held_out.common
         gap, error = (float(values[worse]) for values in errors.difference(better))
@@ -170,6 +175,11 @@ def _lower_errors(evidence: Evidence, better: int, worse: int) -> Iterator[str]:
                 f"its {label} RMSE is {high} against {low}, a difference with a standard error of "
                 f"{format_cell(error, '.2g')}."
             )
+
+
+def _was_chosen_on_test_rows(evidence: Evidence, index: int) -> bool:
+    plan = evidence.entries[index].plan
+    return plan is not None and plan.search.criterion == "test_rmse"
 
 
 def _quantile(errors: CvErrors) -> float:
@@ -218,7 +228,8 @@ def _prediction(evidence: Evidence, left: list[int]) -> Step:
 
 def _better_assumptions(evidence: Evidence, better: int, worse: int) -> Iterator[str]:
     for passed, failed in zip(evidence.assumptions[better], evidence.assumptions[worse], strict=True):
-        if passed.p >= LEVEL and failed.p < CLEAR_FAILURE:
+        same_form = (ON_FITTED in passed.note) == (ON_FITTED in failed.note)
+        if same_form and passed.p >= LEVEL and failed.p < CLEAR_FAILURE:
             yield (
                 f"{evidence.names[better]} passes the {passed.name} test of {passed.assumption} "
                 f"({_p(passed.p)}), which {evidence.names[worse]} fails ({_p(failed.p)})."
@@ -234,6 +245,17 @@ def _tests_among(evidence: Evidence, left: list[int]) -> list[FTest]:
     return [test for test in evidence.f_tests if test.tested in left and test.other in left]
 
 
+def _rejects(evidence: Evidence, test: FTest) -> bool:
+    """A search finds something significant in noise, so its terms must also beat chance or help in CV."""
+    larger, smaller = evidence.models[test.other], evidence.models[test.tested]
+    if not (test.p < LEVEL and larger.selected and evidence.cv is not None):
+        return test.p < LEVEL
+    choices = max(len(larger.design.candidates.columns) - smaller.size, test.df[0])
+    rmse = evidence.cv.common.rmse
+    helps = rmse[test.other] < rmse[test.tested] and evidence.treatments[test.other] != "optimistic"
+    return bool(helps or test.p < LEVEL / min(math.comb(choices, test.df[0]), 10**300))
+
+
 def _f_test(evidence: Evidence, left: list[int]) -> Step:
     tests = _tests_among(evidence, left)
     if not any(test.p >= 0 for test in tests):
@@ -241,17 +263,19 @@ def _f_test(evidence: Evidence, left: list[int]) -> Step:
         return Step("F test", "Their columns span the same space." if same else "No F test applies to them.")
 
     worse = {
-        test.tested: _verdict(evidence, test) for test in reversed(tests) if test.nested and test.p < LEVEL
+        test.tested: _verdict(evidence, test)
+        for test in reversed(tests)
+        if test.nested and _rejects(evidence, test)
     }
     rest = _tests_among(evidence, [i for i in left if i not in worse])
-    rejected = {(test.tested, test.other): test for test in rest if test.p < LEVEL}
+    rejected = {(test.tested, test.other): test for test in rest if _rejects(evidence, test)}
     one_way = {a: _verdict(evidence, test) for (a, b), test in rejected.items() if (b, a) not in rejected}
     if {test.tested for test in rest} - one_way.keys():  # or else they reject each other in a circle
         worse |= one_way
     # A larger model goes when it adds nothing significant to a smaller one that stays.
     for test in rest:
         smaller = _simplicity(evidence, test.tested)[0] < _simplicity(evidence, test.other)[0]
-        if smaller and test.p >= LEVEL and test.tested not in worse:
+        if smaller and test.p >= 0 and not _rejects(evidence, test) and test.tested not in worse:
             worse.setdefault(test.other, _verdict(evidence, test))
 
     mutual = [
@@ -270,9 +294,11 @@ def _f_test(evidence: Evidence, left: list[int]) -> Step:
 def _verdict(evidence: Evidence, test: FTest) -> str:
     tested, other = evidence.names[test.tested], evidence.names[test.other]
     verb = "rejects" if test.p < LEVEL else "does not reject"
+    by_chance = test.p < LEVEL and not _rejects(evidence, test)
+    doubt = ", but a search could find as much in noise, and CV does not bear it out" * by_chance
     return (
         f"The F test {verb} {tested} against {other if test.nested else f'its union with {other}'} "
-        f"(F = {format_cell(test.f, '.3g')} on {test.df[0]} and {test.df[1]:,} df, {_p(test.p)})."
+        f"(F = {format_cell(test.f, '.3g')} on {test.df[0]} and {test.df[1]:,} df, {_p(test.p)}){doubt}."
     )
 
 
@@ -281,7 +307,11 @@ def _overfitting(evidence: Evidence, index: int) -> tuple[bool | None, str]:
     fitted = model.typical_sigma
     if np.isnan(fitted):
         return True, f"{name} overfits: it has as many coefficients as rows."
-    if evidence.test is not None and len(evidence.test.own.weights) > 1:
+    if (
+        evidence.test is not None
+        and len(evidence.test.own.weights) > 1
+        and not _was_chosen_on_test_rows(evidence, index)
+    ):
         label, errors = "test", evidence.test.own
         error = np.hypot(errors.se[index], fitted / np.sqrt(2 * model.residual_df))
     elif evidence.cv is not None:

@@ -1,5 +1,6 @@
 """Build a design from a data set and a plan: fix the rows, then learn levels and shifts from them."""
 
+import os
 import re
 from collections import Counter
 from dataclasses import replace
@@ -76,10 +77,7 @@ def build_design(
     require_memory(64 * width * min(width, dataset.row_count), f"a design of {width - 2:,} columns")
 
     if test is None and plan.split.test_file is not None:
-        from regsel.data.load import load_like
-
-        test_source = Source(plan.split.test_file, read=plan.source.read)
-        test = load_like(test_source, dataset, progress, every_row=False)
+        test = _test_table(plan.split.test_file, plan, dataset, progress)
     test_rows, test_lost, test_unseen = None, 0, 0
     if test is not None:
         test_rows, test_lost, test_unseen = _rows_of_test_table(test, candidates, required, plan)
@@ -93,6 +91,27 @@ def build_design(
         dataset.row_count, lost, lost_by_column, set_aside, gaps, test_lost, test_unseen, tuple(idle_drops)
     )
     return Design(plan, Rows(RowSource(dataset, training, candidates, settings.weights)), account, test_rows)
+
+
+def _test_table(file: str, plan: Plan, training: Dataset, progress: Progress | None) -> Dataset:
+    """It is read as the training file is, but that one's sheet counts only if it has one of the name."""
+    from regsel.data.formats.opening import sheet_names
+    from regsel.data.load import load_like
+
+    read, sheet = plan.source.read, plan.split.test_sheet
+    if sheet is None and read.sheet is not None and read.sheet in sheet_names(file):
+        sheet = read.sheet
+    test = load_like(Source(file, read=replace(read, sheet=sheet)), training, progress, every_row=False)
+    is_same_file = plan.source.file is not None and os.path.realpath(file) == os.path.realpath(
+        plan.source.file
+    )
+    is_other_sheet = plan.split.test_sheet and training.sheets and test.how_read != training.how_read
+    if is_same_file and not is_other_sheet:
+        raise RegselError(
+            "The test file is the training file, so its errors would be no test.",
+            "Name another file or --test-sheet, or hold out rows with --test-fraction or --test-column.",
+        )
+    return test
 
 
 def _adds_nothing(constant: int, products: list[Parts], intercept: bool) -> bool:

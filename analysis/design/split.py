@@ -1,7 +1,5 @@
 """Which rows are held out for testing."""
 
-import os
-
 import numpy as np
 import pandas as pd
 
@@ -63,20 +61,11 @@ def two_test_sets() -> RegselError:
     return RegselError("The test set is given in two ways.", "Keep one: a file, a column or a fraction.")
 
 
-def _same_table(file: str, other: str | None) -> bool:
-    return other is not None and os.path.realpath(file) == os.path.realpath(other)
-
-
 def held_out_rows(dataset: Dataset, usable: Mask, plan: Plan) -> Mask:
     """The test rows within the data set."""
     split = plan.split
     if sum(way is not None for way in (split.test_file, split.test_column, split.test_fraction)) > 1:
         raise two_test_sets()
-    if split.test_file is not None and _same_table(split.test_file, plan.source.file):
-        raise RegselError(
-            "The test file is the training file, so its errors would be no test.",
-            "Name another file, or hold out rows with --test-fraction or --test-column.",
-        )
     if split.test_fraction is None and (split.test_last or split.test_strata):
         raise RegselError("The size of the test set is not given.", "Add a fraction: --test-fraction 0.25.")
     held = np.zeros(dataset.row_count, np.bool_)

@@ -9,6 +9,7 @@ from scipy.linalg import cho_solve, lapack
 from regsel.analysis.inference.residuals import Residuals, sample_places
 from regsel.data.arrays import Floats
 
+ON_FITTED = "against the fitted values"
 _QUICK_PRODUCTS = 2e7
 _SHAPIRO_ROWS = 5000  # beyond this its p-value is not known
 
@@ -64,7 +65,7 @@ def _breusch_pagan(residuals: Residuals) -> _Outcome:
         # Their fit alone gives the same R², and statsmodels takes seconds over many columns.
         columns = columns @ cho_solve((triangle, False), columns.T @ errors**2)[:, None]
     statistic = het_breuschpagan(errors, np.column_stack([np.ones(count), columns]), robust=True)[0]
-    notes = _sample_note(count, residuals), "" if model.is_least_squares else "against the fitted values"
+    notes = _sample_note(count, residuals), ON_FITTED * residuals.on_fitted
     return float(statistic), float(special.chdtrc(df, statistic)), df, ", ".join(filter(None, notes))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from regsel.analysis.design.rows import RowBlock
 from regsel.analysis.inference.coefficients import Coefficients, covariance_root, why_no_errors
-from regsel.analysis.model import Model
+from regsel.analysis.model import Model, fit_members
 from regsel.analysis.scores import whitener
 from regsel.data.arrays import Floats, Ints, Mask
 from regsel.data.progress import Progress, Update
@@ -80,6 +80,7 @@ class Residuals:
     model: Model
     sample: RowFits  # all rows, unless they are very many
     regressors: Floats  # of the sample, for the test of constant variance
+    on_fitted: bool  # the one regressor is the fitted values
     influential: RowFits
     full_leverage: int  # how many rows the model fits exactly, whatever their response
     robust: Coefficients  # with HC3 errors
@@ -96,7 +97,15 @@ def examine_residuals(model: Model, job: Progress | None = None) -> Residuals:
     plain = not why_no_errors(model)
     whiten = whitener(model) if plain else np.empty((int(model.in_use.sum()), 0))
     width = whiten.shape[1]
-    limit = int(max(min(_SAMPLE_ROWS, _SAMPLE_CELLS / max(width, 1)), 5000, 3 * width))
+    spanned = model if plain else _unshrunk(model)
+    to_regressors = whiten if plain or spanned is None else whitener(spanned)
+    limit = int(
+        max(
+            min(_SAMPLE_ROWS, _SAMPLE_CELLS / max(to_regressors.shape[1], 1)),
+            5000,
+            3 * to_regressors.shape[1],
+        )
+    )
     wanted = sample_places(design.n, limit, design.plan.seed)
 
     meat, serial = np.zeros((width, width)), SerialSums(width)
@@ -119,7 +128,10 @@ def examine_residuals(model: Model, job: Progress | None = None) -> Residuals:
         serial.add(orthonormal, fits.residuals)
         here = wanted[wanted.searchsorted(done) : wanted.searchsorted(done + len(roots))] - done
         sample.append(fits.take(here))
-        regressors.append(columns[here] if plain else fits.fitted[here, None])
+        if plain or spanned is None:
+            regressors.append(columns[here] if plain else fits.fitted[here, None])
+        else:
+            regressors.append(block.matrix[here, :-1][:, spanned.in_use] @ to_regressors)
         influential.append(fits.most_influential(INFLUENTIAL_ROWS))
         done += len(roots)
 
@@ -131,8 +143,22 @@ def examine_residuals(model: Model, job: Progress | None = None) -> Residuals:
     robust = Coefficients(tuple(model.coefficients), model.estimates[model.in_use], errors, model.residual_df)
     top = RowFits.joined(*influential).most_influential(INFLUENTIAL_ROWS)
     return Residuals(
-        model, RowFits.joined(*sample), np.vstack(regressors), top, full_leverage, robust, serial
+        model,
+        RowFits.joined(*sample),
+        np.vstack(regressors),
+        spanned is None,
+        top,
+        full_leverage,
+        robust,
+        serial,
     )
+
+
+def _unshrunk(model: Model) -> Model | None:
+    """Least squares on a shrinkage model's terms, where there are rows enough to test against its columns."""
+    if model.is_least_squares or not 0 < 2 * model.size < model.design.n:
+        return None
+    return fit_members(model.design, model.members[None])[0]
 
 
 def sample_places(count: int, limit: int, seed: int) -> Ints:

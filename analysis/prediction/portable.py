@@ -9,7 +9,7 @@ from regsel.analysis.design.encoding import numbers
 from regsel.analysis.design.terms import Candidates, DesignColumn, Term
 from regsel.analysis.job import Job
 from regsel.analysis.methods.registry import METHODS
-from regsel.analysis.model import Model
+from regsel.analysis.model import Model, fit_members
 from regsel.analysis.scores import whitener
 from regsel.analysis.storage.models import Alias, SavedModel, Uncertainty
 from regsel.data.arrays import Floats, Mask
@@ -31,7 +31,9 @@ def portable(model: Model, job: Job | None = None) -> SavedModel:
     kept = np.concatenate([[True], model.members[design.candidates.owner]]) | (model.solution != 0)
     candidates = _only(design.candidates, kept[1:])
     weights = [source.weights] if source.weights else []
-    uncertainty, aliases = _uncertainty(model, kept, job) if model.is_least_squares else (None, ())
+    uncertainty, aliases = (
+        _uncertainty(model, kept, job) if model.is_least_squares else (None, _aliases(model, kept, job))
+    )
     return SavedModel(
         formula=model.formula,
         method=method_name(model),
@@ -47,6 +49,7 @@ def portable(model: Model, job: Job | None = None) -> SavedModel:
         solution=tuple(model.solution[kept].tolist()),
         uncertainty=uncertainty,
         aliases=aliases,
+        shrunk=not model.is_least_squares,
     )
 
 
@@ -73,6 +76,15 @@ def _ranges(model: Model, candidates: Candidates, job: Job) -> dict[str, tuple[f
             values = numbers(frame, name)
             ranges[name] = float(values.min(initial=low)), float(values.max(initial=high))
     return ranges
+
+
+def _aliases(model: Model, kept: Mask, job: Job) -> tuple[Alias, ...]:
+    """The dependencies among a shrinkage model's columns, unless the columns outnumber the rows."""
+    if model.size + 1 >= model.design.n:
+        return ()
+    unshrunk = fit_members(model.design, model.members[None])[0]
+    complete = unshrunk.aliased and kept[1:].sum() == unshrunk.size + len(unshrunk.aliased)
+    return _uncertainty(unshrunk, kept, job)[1] if complete else ()
 
 
 def _uncertainty(model: Model, kept: Mask, job: Job) -> tuple[Uncertainty | None, tuple[Alias, ...]]:

@@ -62,8 +62,9 @@ def predict_rows(model: SavedModel, frame: pd.DataFrame, level: float) -> tuple[
             relation = np.array(alias.relation)
             allowed = alias.tolerance + 1e-9 * (np.abs(matrix) @ np.abs(relation))
             broken = usable & (np.abs(matrix @ relation) > allowed)
-            marks.add("not estimable", broken, f"{alias.name} was aliased in training")
-        usable = ~marks.marked()
+            kind = "extrapolation" if model.shrunk else "not estimable"
+            marks.add(kind, broken, f"{alias.name} was aliased in training")
+        usable = usable if model.shrunk else ~marks.marked()
         _mark_ranges(model, frame, usable, marks)
         values = {"prediction": fitted}
         if model.uncertainty is not None:

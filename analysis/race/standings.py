@@ -192,6 +192,7 @@ def _scored(entries: Sequence[Entry], errors: CvErrors, design: Design) -> list[
     same = rmse <= np.nanmin(rmse) + rounding
     behind, behind_se = errors.difference(int(same.argmax()))
     behind[same] = 0.0
+    behind_se[behind_se < rounding] = 0.0
     # Too few folds give no interval, and so cannot tell any two methods apart.
     clear = behind > stdtrit(errors.degrees_of_freedom, (1 + LEVEL) / 2) * behind_se
     figures = np.column_stack([rmse, errors.se, behind, behind_se]).tolist()

@@ -35,6 +35,16 @@ class Study:
         return result
 
 
+def require_no_drawing(settings: Any, preset: Any) -> None:
+    """Refuse the settings for drawn predictors, which a table would make idle. The app keeps them."""
+    idle = {"sizes", "x_from", "x_to", "correlation", "rows", "means", "variances", "covariances"}
+    for (setting, value), (_, usual) in zip(all_settings(settings), all_settings(preset), strict=True):
+        if setting.name in idle and value != usual:
+            raise RegselError(
+                f"{setting.flag} does not apply, as the table settles that.", "Leave out one of the two."
+            )
+
+
 def checked(settings: Any) -> Any:
     """The settings, once each value has passed its field's checks."""
     return updated(settings, {setting.name: value for setting, value in all_settings(settings)})

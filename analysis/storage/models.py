@@ -57,6 +57,7 @@ class SavedModel:
     solution: Vector  # over [1, working columns], for the shifted response
     uncertainty: Uncertainty | None
     aliases: tuple[Alias, ...]
+    shrunk: bool = False  # then a row that breaks an alias has a prediction all the same
 
 
 def _checksum(content: dict[str, Any]) -> str:

@@ -97,7 +97,7 @@ class Folds:
             )
 
         start = time.monotonic()
-        job.report(Update(f"{message}: fold 1 of {self.count:,}", 0.0))
+        job.announce(Update(f"{message}: fold 1 of {self.count:,}", 0.0))
         try:
             for done, (errors, timed_out) in enumerate(job.map(task, shared, splits()), 1):
                 job.check()

@@ -11,7 +11,7 @@ from regsel.analysis.simulation.predictors import design_of_predictors
 from regsel.analysis.simulation.recovery import recovery
 from regsel.analysis.simulation.results import StudyResult
 from regsel.analysis.simulation.settings import RANDOM_IDENTITY, RecoverySettings
-from regsel.analysis.simulation.studies import RECOVERY, STUDIES, shareable
+from regsel.analysis.simulation.studies import RECOVERY, STUDIES, require_no_drawing, shareable
 from regsel.analysis.simulation.synthetic import DataResult
 from regsel.analysis.storage.files import require_writable, writing
 from regsel.cli.call import Call, Result
@@ -54,6 +54,8 @@ def _study(call: Call, name: str) -> tuple[Any, StudyResult]:
     if hasattr(settings, "use_data"):
         design = _design(call)
         settings = replace(settings, use_data=design is not None)
+        if design is not None:
+            require_no_drawing(settings, study.settings)
     target = getattr(arguments, "save_data", None)
     if target:
         require_writable(target, arguments.overwrite)

@@ -61,7 +61,8 @@ def open_folder(folder: Path, request: Request, open_file: Callable[[Path, Reque
         names=names,
         pieces=pieces,
         rows_estimate=sum(table.rows_estimate for table in tables),
-        how_read=f"folder of {len(files):,} file{'s' * (len(files) > 1)}, {tables[0].how_read}",
+        how_read=f"folder of {len(files):,} file{'s' * (len(files) > 1)} with rows numbered throughout, "
+        f"{tables[0].how_read}",
         notes=tuple(dict.fromkeys(note for table in tables for note in table.notes)),
         first_line=1,
         small_pieces=all(table.small_pieces for table in tables),

@@ -53,6 +53,7 @@ def frame(tmp_path, monkeypatch):
         ("bootstrap --statistic mean(a) --weights c", "--weights does not go with"),
         ("bootstrap -y y --blocks", "--blocks is for cross-validation"),
         ("search -y y -o out.xlsx", "No format has the ending .xlsx"),
+        ("search -y y --test-sheet b", "--test"),
         ("describe --drop a", "No response"),
         ("search -y y -o t.csv --overwrite", "is an input"),
         ("search -y y --report ./t.csv --overwrite", "is an input"),

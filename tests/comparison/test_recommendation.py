@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from model_helpers import design_of, fitted, noise, text_of
 
+from regsel import analysis
 from regsel.analysis.comparison.compare import Entry, compare
 from regsel.analysis.plan import Plan
 from regsel.analysis.run import run_search
@@ -133,3 +134,41 @@ def test_energy(shared, reference):
     )
     assert (result.recommendation.index, result.recommendation.decided_by) == (1, "F test")
     assert "p = 0.024" in result.recommendation.text
+
+
+def test_the_energy_models_are_told_apart_also_when_a_search_found_them(shared):
+    train, test = (pd.read_csv(shared / "data" / f"ENB2012_{part}.csv") for part in ("train", "test"))
+    for rows in (test, None):
+        design = design_of(train, "Y1 ~ .", rows, drop=["X2"])
+        run = run_search(design, design.plan)
+        found = compare([Entry(str(k), run.models[k], run.plan) for k in (4, 6)], run.plan).recommendation
+        assert (found.name, found.decided_by) == ("6", "F test")
+
+
+def test_a_search_in_pure_noise_is_mostly_not_recommended():
+    def is_misled(seed):
+        frame = noise(100, 20, seed)
+        models = {"found": analysis.search(frame, "y"), "none": analysis.fit(frame, "y ~ 1")}
+        found = analysis.compare(models).recommendation
+        return found.separated and found.name == "found"
+
+    assert sum(map(is_misled, range(30))) <= 6
+
+
+def test_test_rows_that_chose_a_model_are_no_evidence_for_it():
+    for seed in range(6):
+        frame, options = noise(100, 20, seed), {"test_fraction": 0.3}
+        found = analysis.search(frame, "y", criterion="test_rmse", nbest=20, **options)
+        text = analysis.compare(
+            {"a": found, "b": analysis.fit(frame, "y ~ 1", **options)}
+        ).recommendation.text
+        assert "worse than a: its test" not in text and "a shows no sign of overfitting: its test" not in text
+
+
+def test_components_that_span_everything_get_the_tests_of_least_squares():
+    frame = table(a=1, b=1, c=1)
+    frame.y += np.exp(frame.a - frame.b) * noise(200, "e", 5).e
+    run = analysis.search(frame, "y", method="pcr")
+    result = compare([Entry("pcr", run.models[-1]), Entry("ols", fitted(frame))], Plan())
+    (pcr, *_), (ols, *_) = result.evidence.assumptions
+    assert (pcr.statistic, pcr.df) == (pytest.approx(ols.statistic), 3)

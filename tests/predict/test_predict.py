@@ -8,6 +8,7 @@ import pytest
 import statsmodels.formula.api as smf
 from work_helpers import searched, table, written
 
+from regsel import analysis
 from regsel.analysis.methods.registry import METHODS
 from regsel.analysis.predict import Predictions, new_rows, portable, write_predictions
 from regsel.analysis.storage.models import open_model, save_model
@@ -174,3 +175,12 @@ def test_the_model_of_format_1_still_predicts():
     fit = smf.ols("y ~ a * g + b + I(b**2) + np.log(c)", train).fit()
     found = predicted(open_model(FIXTURES / "model_1.json"), Source(str(FIXTURES / "table.csv")))
     np.testing.assert_allclose(found[KEYS], fit.get_prediction().summary_frame()[STATSMODELS_KEYS], rtol=1e-9)
+
+
+@pytest.mark.parametrize("method", ["ridge", "pcr"])
+def test_a_shrinkage_model_marks_a_row_that_breaks_a_dependency(method):
+    frame = table().assign(s=lambda f: f.a + f.b)
+    rows = frame[:2].assign(s=lambda f: f.s + np.array([0, 0.5]))
+    found = analysis.predict_rows(analysis.search(frame, "y", method=method), rows)
+    assert found.prediction.notna().all()
+    assert found.note.fillna("").tolist() == ["", "extrapolation: s was aliased in training"]

@@ -87,3 +87,8 @@ def test_a_drawn_number_is_told_but_not_exported(simulate):
 def test_bad_input_exits_with_one_message(simulate, words, message):
     out, err = simulate(*words, status=2)
     assert not out and message in err and err.count("\n") == 1
+
+
+def test_settings_for_drawn_predictors_are_refused_with_a_table(capsys):
+    assert main(["simulate", "power", "--example", "stackloss", "--rows", "50"]) == 2
+    assert "--rows does not apply" in capsys.readouterr().err

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from model_helpers import noise
 
@@ -278,3 +279,19 @@ async def test_studies_redo_the_search_that_a_model_came_from_and_never_an_endle
         await user.press(*["down"] * 4, "enter")
         assert user.bench.plan.search.method == "cv-forward"
         assert _search_plan(user.bench, toggle_term(best.chosen, "a"), None) == best.plan
+
+
+async def test_sheets_can_be_changed_and_one_can_hold_the_test_rows(launch):
+    with pd.ExcelWriter("book.xlsx") as book:
+        for name, frame in (("first", noise(20, "p q")), ("train", noise(40, 2)), ("test", noise(9, 2, 1))):
+            frame.to_excel(book, sheet_name=name, index=False)
+    Path("broken.xlsx").write_bytes(Path("book.xlsx").read_bytes()[:99])
+    async with launch("book.xlsx") as user:
+        await user.press("r", *["down"] * 5, "right", "right", "enter")
+        assert (user.bench.plan.source.read.sheet, user.bench.plan.terms.response) == ("train", "y")
+        await user.press("t", *"file", "enter", *"broken.xlsx", "enter")
+        assert "cannot be read" in user.screen
+        for sheet, words in (("train", "is the training file"), ("test", "9 test")):
+            await user.press("escape")
+            await user.press("t", *"file", "enter", *"book.xlsx", "enter", *sheet, "enter")
+            assert words in user.screen

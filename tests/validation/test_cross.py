@@ -22,6 +22,7 @@ from regsel.analysis.validation.schemes import assign_folds
 from regsel.data import progress
 from regsel.data.errors import RegselError, Stopped
 from regsel.data.load import from_frame
+from regsel.data.progress import Update
 
 
 def searched(frame, formula="y ~ .", job=None, **settings):
@@ -270,3 +271,11 @@ def test_folds_and_resamples_choose_by_the_test_rows():
     assert [select_model(part, design.plan, Job()).size for part in parts] == [0, 0]
     with pytest.raises(RegselError, match="no test rows"):
         select_model(design_of(frame), design.plan, Job())
+
+
+def test_the_start_of_the_folds_is_reported_however_recent_the_last_report():
+    design, heard = design_of(noise(40, 3)), []
+    job = Job(lambda update: heard.append(update.message))
+    job.report(Update("Searching"))
+    run_search(design, updated(design.plan, {"cv": "3"}), job)
+    assert "Cross-validating: fold 1 of 3" in heard

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from regsel.analysis.plan import SplitSettings
+from regsel.data.formats.opening import sheet_names
 from regsel.tui.dialogs.chooser import Choice, Chooser
 from regsel.tui.dialogs.files import FilePicker
 from regsel.tui.dialogs.form import settings_form
@@ -26,7 +27,14 @@ def split_chooser(bench: "Workbench") -> Chooser:
         )
 
     def pick_file() -> None:
-        bench.app.push_screen(FilePicker("Test file", lambda file: use(SplitSettings(file))))
+        bench.app.push_screen(FilePicker("Test file", pick_sheet))
+
+    def pick_sheet(file: str) -> None:
+        if len(sheets := sheet_names(file)) < 2:
+            use(SplitSettings(file))
+            return
+        choices = [Choice(sheet, "", partial(use, SplitSettings(file, sheet))) for sheet in sheets]
+        bench.app.push_screen(Chooser("Test sheet", choices, ("Sheet", "")))
 
     random = SplitSettings(test_fraction=share, test_strata=now.test_strata)
     last = SplitSettings(test_fraction=share, test_last=True)

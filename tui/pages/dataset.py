@@ -1,6 +1,5 @@
 """Screen 1: the columns and rows, and what each does in the analysis."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -261,14 +260,14 @@ class DatasetPage(Page):
             "drop_missing_levels",
             "seed",
         )
-        self._plan_form("Terms and rows", names)
+        columns = list(self.dataset.columns)
+        self.app.push_screen(
+            settings_form("Terms and rows", self.bench.plan, self.bench.apply, names, columns)
+        )
 
     def action_reading(self) -> None:
         names = [setting.name for setting in own_settings(type(self.bench.plan.source.read))]
-        self._plan_form(f"Read as: {self.dataset.how_read}", names, self.dataset.sheets)
-
-    def _plan_form(self, heading: str, names: Sequence[str], sheets: Sequence[str] = ()) -> None:
-        columns = list(self.dataset.columns)
+        heading, columns = f"Read as: {self.dataset.how_read}", list(self.dataset.columns)
         self.app.push_screen(
-            settings_form(heading, self.bench.plan, self.bench.apply, names, columns, sheets)
+            settings_form(heading, self.bench.plan, self.bench.reread, names, columns, self.dataset.sheets)
         )
