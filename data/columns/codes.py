@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from regsel.data.dataset import Hint
 
 _EXACT_DIGITS = 15
+_MOST_CODES = 30
 
 
 def find_codes(samples: Mapping[str, Sequence[str]]) -> tuple[tuple[str, ...], tuple[Hint, ...]]:
@@ -15,7 +16,7 @@ def find_codes(samples: Mapping[str, Sequence[str]]) -> tuple[tuple[str, ...], t
         twins = _twins(cells)
         if twins and all(cell.isdecimal() and len(cell) > _EXACT_DIGITS for cell in twins):
             labels.append(name)
-        elif twins:
+        elif twins and len(set(cells)) <= _MOST_CODES:  # more are measurements, typed by hand
             cause = f"{name} has both {twins[0]} and {twins[1]}, which are read as one number."
             notes.append(Hint(f"{cause} If they are different codes, read it with --as-text.", name))
     return tuple(labels), tuple(notes)
