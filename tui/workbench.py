@@ -236,7 +236,7 @@ def _changed_file(design: Design, earlier: list[Design]) -> str | None:
     """The name of a file that has just been read as before, but no longer gave the same table."""
     for other in (other for other in earlier if other.plan.source == design.plan.source):
         pairs = [(design.rows, other.rows)]
-        if design.test and other.test and design.plan.split.test_file == other.plan.split.test_file:
+        if design.test and other.test and design.plan.split == other.plan.split:
             pairs.append((design.test, other.test))
         for new, old in ((new.source.dataset, old.source.dataset) for new, old in pairs):
             if new is not old and new.fingerprint != old.fingerprint:

@@ -238,6 +238,19 @@ async def test_results_on_a_file_that_has_changed_are_stale(launch, table, file,
     assert len(reproduce(open_plan("p.toml"), Job())[1].runs) == 1
 
 
+async def test_another_test_sheet_is_no_change_on_disk(launch):
+    with pd.ExcelWriter("book.xlsx") as book:
+        for seed, name in enumerate(("train", "one", "two")):
+            noise(30, 2, seed).to_excel(book, sheet_name=name, index=False)
+    async with launch("book.xlsx", test_file="book.xlsx", test_sheet="one") as user:
+        await user.press("4", "enter")
+        await user.press("1", "t", *"file", "enter", *"book.xlsx", "enter", *"two", "enter")
+        assert user.bench.plan.split.test_sheet == "two"
+        assert "has changed on disk" not in user.screen
+        await user.press("u", "4")
+        assert "earlier plan" not in user.screen
+
+
 async def test_saved_work_does_not_overrule_a_response_that_was_given(launch, table):
     async with launch(table, response="y") as user:
         await user.press("y", "i")
