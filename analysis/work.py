@@ -40,11 +40,15 @@ class Work:
         return bool(self.runs or self.pinned or self.chosen or self.findings)
 
     @property
+    def all_runs(self) -> list["Run"]:
+        """Those of a race too."""
+        return [*self.runs, *(run for found in self.findings for run in found.runs if run)]
+
+    @property
     def designs(self) -> list["Design"]:
         """Of all its results."""
-        runs = [*self.runs, *(run for found in self.findings for run in found.runs if run)]
         models = [self.chosen, *(pin.model for pin in self.pinned), *(found.model for found in self.findings)]
-        return [*(run.path.design for run in runs), *(model.design for model in models if model)]
+        return [*(run.path.design for run in self.all_runs), *(model.design for model in models if model)]
 
     def on_current_files(self) -> "Work":
         """Without the searches and models from before a file changed, which nothing can reproduce."""

@@ -67,11 +67,12 @@ def _is_labelled(cells: Cells) -> Mask:
 def _sum_up(values: Floats, candidates: Ints) -> list[int]:
     """The rows that, in most of their cells, hold the sum or mean of the data since the top or a total."""
     present = np.isfinite(values)
-    cells = np.stack([np.where(present, values, 0.0), present], axis=1)  # to add up sums and counts alike
-    running, in_totals = np.cumsum(cells, axis=0), np.zeros(cells.shape[1:])
-    starts, found = [in_totals], []
+    parts = np.where(present, values, 0.0), present  # to add up sums and counts alike
+    running = in_totals = np.zeros((2, values.shape[1]))
+    starts, found, previous = [in_totals], [], 0
     for row in candidates.tolist():
-        so_far, stated = running[row] - cells[row] - in_totals, values[row]
+        running, previous = running + np.array([part[previous:row].sum(axis=0) for part in parts]), row
+        so_far, stated = running - in_totals, values[row]
         sums, counts = (so_far - np.array([starts[0], *starts[-_MOST_NESTED:]])).swapaxes(0, 1)
         # Totals are often of more digits than were saved. Small whole numbers add up by chance.
         is_sum = (np.abs(stated - sums) <= 1e-4 * np.abs(stated)) & (counts > 0)
@@ -80,5 +81,5 @@ def _sum_up(values: Floats, candidates: Ints) -> list[int]:
         if (most & (is_sum & (np.abs(stated) > 10)).any(axis=1)).any():
             found.append(row)
             starts.append(so_far)
-            in_totals = in_totals + cells[row]
+            in_totals = in_totals + np.array([part[row] for part in parts])
     return found

@@ -39,11 +39,7 @@ def when_writable(bench: "Workbench", file: str, begin: Callable[[str, bool], ob
     if not file:
         raise RegselError("There is no file name.", "Type one.")
     file, path = os.path.expanduser(file), str(absolute(file))
-    plans = [
-        bench.plan,
-        *(run.plan for run in bench.work.runs),
-        *(p.model.design.plan for p in bench.work.pinned),
-    ]
+    plans = [bench.plan, *(design.plan for design in bench.work.designs)]
     require_no_input(file, [name for plan in plans for name in plan.files])
     try:
         require_writable(file, False)

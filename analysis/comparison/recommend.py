@@ -161,7 +161,7 @@ def _stability(evidence: Evidence, left: list[int]) -> Step:
 def _lower_errors(evidence: Evidence, better: int, worse: int) -> Iterator[str]:
     """The evidence, if any, that one model predicts clearly better than another."""
     for label, held_out in ("test", evidence.test), ("CV", evidence.cv):
-        if held_out is None or (label == "test" and _was_chosen_on_test_rows(evidence, better)):
+        if held_out is None or (label == "test" and evidence.entries[better].chosen_on_test_rows):
             continue
         errors = held_out.common
         gap, error = (float(values[worse]) for values in errors.difference(better))
@@ -175,11 +175,6 @@ def _lower_errors(evidence: Evidence, better: int, worse: int) -> Iterator[str]:
                 f"its {label} RMSE is {high} against {low}, a difference with a standard error of "
                 f"{format_cell(error, '.2g')}."
             )
-
-
-def _was_chosen_on_test_rows(evidence: Evidence, index: int) -> bool:
-    plan = evidence.entries[index].plan
-    return plan is not None and plan.search.criterion == "test_rmse"
 
 
 def _quantile(errors: CvErrors) -> float:
@@ -310,7 +305,7 @@ def _overfitting(evidence: Evidence, index: int) -> tuple[bool | None, str]:
     if (
         evidence.test is not None
         and len(evidence.test.own.weights) > 1
-        and not _was_chosen_on_test_rows(evidence, index)
+        and not evidence.entries[index].chosen_on_test_rows
     ):
         label, errors = "test", evidence.test.own
         error = np.hypot(errors.se[index], fitted / np.sqrt(2 * model.residual_df))

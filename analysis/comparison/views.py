@@ -157,7 +157,7 @@ def _test_errors(evidence: Evidence, test: HeldOut) -> Table:
         notes.append(
             "Shift: the largest move of a coefficient in the refit on these rows, in standard errors."
         )
-    if any(entry.plan and entry.plan.search.criterion == "test_rmse" for entry in evidence.entries):
+    if any(entry.chosen_on_test_rows for entry in evidence.entries):
         notes.append("The error of a model that was chosen by its test RMSE is optimistic.")
     return _by_model(f"Errors on {len(test.common.weights):,} test rows", evidence, columns, notes)
 

@@ -101,16 +101,17 @@ def _test_table(file: str, plan: Plan, training: Dataset, progress: Progress | N
     read, sheet = plan.source.read, plan.split.test_sheet
     if sheet is None and read.sheet is not None and read.sheet in sheet_names(file):
         sheet = read.sheet
-    test = load_like(Source(file, read=replace(read, sheet=sheet)), training, progress, every_row=False)
-    is_same_file = plan.source.file is not None and os.path.realpath(file) == os.path.realpath(
-        plan.source.file
+    same_rows = RegselError(
+        "The test file is the training file, so its errors would be no test.",
+        "Name another file or --test-sheet, or hold out rows with --test-fraction or --test-column.",
     )
-    is_other_sheet = plan.split.test_sheet and training.sheets and test.how_read != training.how_read
-    if is_same_file and not is_other_sheet:
-        raise RegselError(
-            "The test file is the training file, so its errors would be no test.",
-            "Name another file or --test-sheet, or hold out rows with --test-fraction or --test-column.",
-        )
+    own = plan.source.file
+    is_same_file = own is not None and os.path.realpath(file) == os.path.realpath(own)
+    if is_same_file and not (plan.split.test_sheet and training.sheets):
+        raise same_rows
+    test = load_like(Source(file, read=replace(read, sheet=sheet)), training, progress, every_row=False)
+    if is_same_file and test.how_read == training.how_read:  # a sheet goes by its name or its number
+        raise same_rows
     return test
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from regsel.analysis.design.rows import RowBlock
 from regsel.analysis.inference.coefficients import Coefficients, covariance_root, why_no_errors
-from regsel.analysis.model import Model, fit_members
+from regsel.analysis.model import Model, fit_terms
 from regsel.analysis.scores import whitener
 from regsel.data.arrays import Floats, Ints, Mask
 from regsel.data.progress import Progress, Update
@@ -99,13 +99,8 @@ def examine_residuals(model: Model, job: Progress | None = None) -> Residuals:
     width = whiten.shape[1]
     spanned = model if plain else _unshrunk(model)
     to_regressors = whiten if plain or spanned is None else whitener(spanned)
-    limit = int(
-        max(
-            min(_SAMPLE_ROWS, _SAMPLE_CELLS / max(to_regressors.shape[1], 1)),
-            5000,
-            3 * to_regressors.shape[1],
-        )
-    )
+    tested = to_regressors.shape[1]
+    limit = int(max(min(_SAMPLE_ROWS, _SAMPLE_CELLS / max(tested, 1)), 5000, 3 * tested))
     wanted = sample_places(design.n, limit, design.plan.seed)
 
     meat, serial = np.zeros((width, width)), SerialSums(width)
@@ -128,8 +123,10 @@ def examine_residuals(model: Model, job: Progress | None = None) -> Residuals:
         serial.add(orthonormal, fits.residuals)
         here = wanted[wanted.searchsorted(done) : wanted.searchsorted(done + len(roots))] - done
         sample.append(fits.take(here))
-        if plain or spanned is None:
-            regressors.append(columns[here] if plain else fits.fitted[here, None])
+        if plain:
+            regressors.append(columns[here])
+        elif spanned is None:
+            regressors.append(fits.fitted[here, None])
         else:
             regressors.append(block.matrix[here, :-1][:, spanned.in_use] @ to_regressors)
         influential.append(fits.most_influential(INFLUENTIAL_ROWS))
@@ -158,7 +155,7 @@ def _unshrunk(model: Model) -> Model | None:
     """Least squares on a shrinkage model's terms, where there are rows enough to test against its columns."""
     if model.is_least_squares or not 0 < 2 * model.size < model.design.n:
         return None
-    return fit_members(model.design, model.members[None])[0]
+    return fit_terms(model.design, model.terms)
 
 
 def sample_places(count: int, limit: int, seed: int) -> Ints:

@@ -14,6 +14,7 @@ from regsel.analysis.job import Job
 from regsel.analysis.linalg.factor import merge
 from regsel.analysis.model import fit_members
 from regsel.analysis.output.blocks import Chart, Heading, Section, Series, Table
+from regsel.analysis.output.cells import counted
 from regsel.analysis.path import ModelPath
 from regsel.analysis.plan import Plan
 from regsel.analysis.validation.cross import scored_assignment
@@ -191,8 +192,7 @@ class DegreeSearch:
             (number, self._added(step), step.degree or None, model.size, step.error)
             for number, (step, model) in enumerate(zip(steps, models, strict=True))
         ]
-        count = len(steps) - 2
-        summary = f"{count} {'addition' if count == 1 else 'additions'} to the main effects; {ending}"
+        summary = f"{counted(len(steps) - 2, 'addition')} to the main effects; {ending}"
         details = partial(_sections, rows, self.scheme.description, f"{summary}. {self.tried:,} tries.")
         return ModelPath(models, summary, "step", stopped=stopped, final=len(steps) - 1, details=details)
 

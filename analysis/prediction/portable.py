@@ -9,7 +9,7 @@ from regsel.analysis.design.encoding import numbers
 from regsel.analysis.design.terms import Candidates, DesignColumn, Term
 from regsel.analysis.job import Job
 from regsel.analysis.methods.registry import METHODS
-from regsel.analysis.model import Model, fit_members
+from regsel.analysis.model import Model, fit_terms
 from regsel.analysis.scores import whitener
 from regsel.analysis.storage.models import Alias, SavedModel, Uncertainty
 from regsel.data.arrays import Floats, Mask
@@ -82,7 +82,7 @@ def _aliases(model: Model, kept: Mask, job: Job) -> tuple[Alias, ...]:
     """The dependencies among a shrinkage model's columns, unless the columns outnumber the rows."""
     if model.size + 1 >= model.design.n:
         return ()
-    unshrunk = fit_members(model.design, model.members[None])[0]
+    unshrunk = fit_terms(model.design, model.terms)
     complete = unshrunk.aliased and kept[1:].sum() == unshrunk.size + len(unshrunk.aliased)
     return _uncertainty(unshrunk, kept, job)[1] if complete else ()
 

@@ -17,7 +17,8 @@ from regsel.analysis.storage.files import absolute
 from regsel.data.dataset import Dataset
 
 _MOST_LISTED_ROWS = 1000
-_QUOTED_CELL = re.compile(rb'(?<![^,\r\n])"(?:[^"]++|"")*+"(?![^,\r\n])')
+# The quote comes first, so that the search skips ahead to one.
+_QUOTED_CELL = re.compile(rb'"(?<![^,\r\n]")(?:[^"]++|"")*+"(?![^,\r\n])')
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,7 @@ class Autosave:
             return stored(run, partial(run_document, run))
 
         def place(model: Model) -> ModelPlace:
-            for run in (*work.runs, *(run for found in work.findings for run in found.runs if run)):
+            for run in work.all_runs:
                 if model in run.models:
                     return ModelPlace(run_file(run), run.models.index(model))
             return ModelPlace(stored(model, lambda: model_document(model)))

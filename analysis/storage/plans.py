@@ -115,7 +115,7 @@ def save_plan(path: FilePath, work: Work, dataset: Dataset, overwrite: bool = Fa
 
 def plan_text(work: Work, dataset: Dataset, folder: Path) -> str:
     """The content of a plan file that is to lie in this folder."""
-    if work.plan.source.file is None and work.plan.source.example is None:
+    if not work.plan.source.can_be_reopened:
         raise RegselError("This table has no file for a plan to name.", "Save it as CSV, and open that.")
     base = to_tables(_current_stamp(work, dataset), folder)
 

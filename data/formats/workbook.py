@@ -78,8 +78,9 @@ def open_workbook(store: Store, request: Request) -> RawTable:
     tail = _as_text(rows[-TAIL_ROWS - (options.footer_lines or 0) :])
     footer, footer_notes = find_footer(tail, head[layout.start :], len(names), request)
     rows = rows[: len(rows) - footer]
+    empty = [i for i, row in enumerate(rows) if all(cell == "" for cell in row)]
     if any("" in row for row in rows):  # finding the merged cells reads the sheet again
-        _fill_merged(rows, _merged_ranges(book, sheet.name), layout.start, margin)
+        _fill_merged(rows, _merged_ranges(book, sheet.name), layout.start, margin, set(empty))
 
     columns = {name: [row[j] for row in rows] for j, name in enumerate(names)}
     typed = {
@@ -90,7 +91,7 @@ def open_workbook(store: Store, request: Request) -> RawTable:
         {name: _to_arrow(cells, styles[name].decimal) for name, cells in columns.items()},
         {name: rules_for(name, options, styles[name]) for name in names},
         len(rows),
-        [] if request.every_row else [i for i, row in enumerate(rows) if all(cell == "" for cell in row)],
+        [] if request.every_row else empty,
     )
     return RawTable(
         names,
@@ -112,9 +113,13 @@ def _merged_ranges(book: CalamineWorkbook, sheet: str) -> list[Range]:
         return []
 
 
-def _fill_merged(rows: list[list[Any]], ranges: list[Range], first_row: int, first_column: int) -> None:
-    """A cell that is merged down over several rows is stored in the first alone, but holds for all."""
-    empty = {i for i, row in enumerate(rows) if all(cell == "" for cell in row)}  # the rest of a tall record
+def _fill_merged(
+    rows: list[list[Any]], ranges: list[Range], first_row: int, first_column: int, empty: set[int]
+) -> None:
+    """A cell that is merged down over several rows is stored in the first alone, but holds for all.
+
+    An empty row stays so: it is the rest of a tall record.
+    """
     for (top, left), (bottom, _) in ranges:
         top, bottom, column = top - first_row, bottom - first_row, left - first_column
         if 0 <= top < len(rows) and 0 <= column < len(rows[top]):
